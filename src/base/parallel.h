@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/function_ref.h"
+
+namespace compilescope {
+
+// `wanted` if above 0, else as many threads as this process may use cores.
+unsigned thread_count(unsigned wanted = 0);
+
+// Runs `work(task, worker)` for each task on up to `threads` threads, and `collect(task)` for one
+// task at a time in task order, so that the outcome does not depend on the threads. Only a few
+// tasks a thread wait to be collected, which bounds memory. Rethrows the first exception.
+void for_each_in_order(std::size_t tasks, unsigned threads,
+                       FunctionRef<void(std::size_t task, unsigned worker)> work,
+                       FunctionRef<void(std::size_t task)> collect);
+
+}  // namespace compilescope

@@ -1,0 +1,13 @@
+#include "cli/commands.h"
+
+namespace compilescope {
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make : {make_run_command}) {
+    commands.push_back(make());
+  }
+  return commands;
+}
+
+}  // namespace compilescope

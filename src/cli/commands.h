@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace compilescope {
+
+// Each is defined in the file of its name.
+std::unique_ptr<Command> make_run_command();
+
+// In the order that --help lists them.
+std::vector<std::unique_ptr<Command>> all_commands();
+
+}  // namespace compilescope

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "input/byte_stream.h"
+
+namespace compilescope {
+
+// A file, read from `offset` on. Throws Error, naming the file, when it cannot be read.
+class FileStream final : public ByteStream {
+ public:
+  explicit FileStream(const std::filesystem::path& path, std::uint64_t offset = 0);
+  ~FileStream() override;
+
+  std::size_t read(std::span<char> buffer) override;
+
+ private:
+  [[noreturn]] void fail(int error_number) const;
+
+  std::string name_;
+  int descriptor_;
+};
+
+// For small files.
+std::string read_file(const std::filesystem::path& path);
+
+}  // namespace compilescope

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/run.h"
+
+namespace compilescope {
+
+enum class Severity : std::uint8_t {
+  kError,    // Code is not compiled at all, or is wrong.
+  kWarning,  // Time is lost.
+  kNote,
+};
+
+std::string_view to_string(Severity severity);
+
+struct Remedy {
+  std::string summary;
+  std::string code;  // Python; may be empty, or several lines.
+};
+
+// One thing that differed between the calls of a compiled function.
+struct Change {
+  GuardKind kind = GuardKind::kUnrecognised;
+  std::string source;  // As PyTorch's settings need it: L['x'].
+  std::string name;    // As the user wrote it: x.
+  std::optional<int> dimension;
+  std::vector<std::string> values;  // In the order seen.
+  Location function;                // As PyTorch names it.
+  bool is_parameter = false;
+};
+
+struct SourceLine {
+  int number = 0;
+  std::string text;
+};
+
+// What one process contributes to a finding.
+struct ProcessShare {
+  std::uint32_t process = 0;
+  std::int64_t count = 0;
+};
+
+// A part of one compile's time that a finding answers for.
+struct Charge {
+  CompileRef compile;
+  std::optional<double> seconds;
+};
+
+// One root cause. Its texts may quote logs, so renderers must escape all of them.
+struct Finding {
+  std::string id;  // Survives moved lines, another checkout and, where it can, a PyTorch upgrade.
+  std::string rule;
+  std::optional<Cause> cause;
+  Severity severity = Severity::kWarning;
+  std::string title;                 // One sentence.
+  std::string detail;                // One paragraph a line.
+  std::optional<Location> location;  // With the function named as the user wrote it.
+  std::vector<SourceLine> excerpt;   // Around the location, where the source is at hand.
+  std::int64_t count = 0;
+  std::string unit;  // What `count` counts, in the singular: "recompile".
+  std::optional<double> seconds;
+  std::vector<int> ranks;
+  std::vector<int> steps;
+  std::vector<ProcessShare> shares;
+  std::vector<Charge> charges;
+  std::vector<std::string> evidence;  // PyTorch's own words.
+  std::vector<Remedy> remedies;
+
+  // Facts for tools that act on findings.
+  std::vector<Change> changes;
+  std::optional<BreakKind> break_kind;
+  std::string break_subject;
+  std::string gb_id;
+  std::vector<Location> eager_functions;  // Named as the user wrote them.
+  std::string caused_by;                  // The id of the finding that leads to this one.
+};
+
+}  // namespace compilescope

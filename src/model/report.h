@@ -1,0 +1,88 @@
+#pragma once
+
+// The diagnosis of a run: everything that a renderer shows, already decided.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.h"
+#include "model/run.h"
+
+namespace compilescope {
+
+// See model/recording.h and model/runtime.h.
+struct StepSummary;
+struct Runtime;
+
+inline constexpr int kReportSchema = 1;
+
+// Each is empty where the evidence cannot tell.
+struct Totals {
+  std::optional<std::int64_t> compiles;
+  std::optional<std::int64_t> recompiles;
+  std::optional<std::int64_t> graphs;
+  std::optional<std::int64_t> break_sites;
+  std::optional<std::int64_t> break_events;
+  std::optional<std::int64_t> break_counter;
+  std::optional<std::int64_t> eager_frames;
+  std::optional<std::int64_t> limit_hits;
+  std::optional<double> compile_seconds;
+  std::optional<std::int64_t> captured_ops;
+};
+
+struct RankTotals {
+  std::optional<int> rank;  // Processes without a rank are added up in one entry.
+  Totals totals;
+};
+
+// One function as the user wrote it, with the pieces that its breaks made, over all ranks.
+struct FunctionSummary {
+  Location function;  // Named as the user wrote it.
+  std::vector<CompileRef> compiles;
+  std::int64_t recompiles = 0;
+  std::optional<Phases> phases;
+  bool runs_eagerly = false;
+};
+
+struct BreakReason {
+  BreakKind kind = BreakKind::kUnknown;
+  std::string reason;  // In plain words, the same for every PyTorch version.
+  std::int64_t events = 0;
+  std::vector<Location> sites;
+};
+
+struct CacheCounts {
+  std::int64_t hits = 0;
+  std::int64_t misses = 0;
+  std::int64_t bypasses = 0;
+};
+
+struct CacheSummary {
+  CacheCounts aot_autograd;
+  CacheCounts fx_graph;
+  // Compiles that the cache served in full, and what they spent all the same.
+  std::int64_t warm_compiles = 0;
+  std::optional<Phases> warm_phases;
+};
+
+struct Report {
+  Run run;
+  std::string torch_version;  // Empty if unknown.
+  Totals totals;
+  std::vector<RankTotals> ranks;
+  std::vector<Finding> findings;            // Worst first.
+  std::optional<double> explained_seconds;  // The part of compile_seconds that findings answer for.
+  std::optional<Phases> phases;
+  std::vector<FunctionSummary> functions;  // Costliest first.
+  // Each compile's function as the user wrote it, indexed like Run::processes and their compiles.
+  std::vector<std::vector<SharedText>> compile_names;
+  std::vector<BreakReason> break_reasons;  // Most frequent first.
+  std::optional<CacheSummary> cache;
+  std::shared_ptr<const StepSummary> steps;
+  std::shared_ptr<const Runtime> runtime;
+};
+
+}  // namespace compilescope
