@@ -19,7 +19,9 @@ add_layer(input PUBLIC compilescope_base PRIVATE ZLIB::ZLIB zstd::zstd LibArchiv
 add_layer(model PUBLIC compilescope_base)
 add_layer(read PUBLIC compilescope_input compilescope_model)
 add_layer(rules PUBLIC compilescope_read)
-add_layer(render PUBLIC compilescope_rules PRIVATE ZLIB::ZLIB)
+add_layer(compare PUBLIC compilescope_rules PRIVATE toml_headers)
+add_layer(trial PUBLIC compilescope_rules)
+add_layer(render PUBLIC compilescope_compare compilescope_trial PRIVATE ZLIB::ZLIB)
 add_layer(cli PUBLIC compilescope_render PRIVATE CLI11::CLI11)
 set_source_files_properties(src/base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS COMPILESCOPE_VERSION="${PROJECT_VERSION}")

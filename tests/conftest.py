@@ -1,0 +1,27 @@
+"""Keeps the surroundings from changing what tests see. The helpers are in support.py."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+OUTSIDE_INFLUENCES = (
+    "GITHUB_ACTIONS",
+    "GITHUB_STEP_SUMMARY",
+    "GITHUB_WORKSPACE",
+    "NO_COLOR",
+    "TORCH_LOGS",
+    "TORCH_TRACE",
+)
+
+
+def pytest_configure():
+    from support import program
+
+    for name in OUTSIDE_INFLUENCES:
+        os.environ.pop(name, None)
+    os.environ["COMPILESCOPE_PROGRAM"] = str(program())
+    # Tests run side by side, so each job keeps to one core.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
