@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "base/error.h"
 
@@ -23,6 +24,9 @@ FileStream::FileStream(const std::filesystem::path& path, std::uint64_t offset)
     fail(error_number);
   }
 }
+
+FileStream::FileStream(int descriptor, std::string name)
+    : name_(std::move(name)), descriptor_(descriptor) {}
 
 FileStream::~FileStream() {
   ::close(descriptor_);

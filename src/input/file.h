@@ -12,6 +12,8 @@ namespace compilescope {
 class FileStream final : public ByteStream {
  public:
   explicit FileStream(const std::filesystem::path& path, std::uint64_t offset = 0);
+  // Takes over an open descriptor.
+  FileStream(int descriptor, std::string name);
   ~FileStream() override;
 
   std::size_t read(std::span<char> buffer) override;

@@ -17,6 +17,8 @@ struct Source {
   ByteStream& stream;     // From the first byte, `head` included.
   // Set where the bytes lie unchanged in a file, which a reader may then read later, or in parts.
   std::optional<std::filesystem::path> plain_file;
+  // The user named this very file, rather than a folder or an archive that holds it.
+  bool is_named = false;
 };
 
 }  // namespace compilescope

@@ -1,55 +1,36 @@
 #include "read/evidence.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "input/file.h"
+#include "input/walk.h"
 #include "read/recording/reader.h"
 #include "read/trace/reader.h"
+#include "read/unrelated.h"
 
 namespace compilescope {
-namespace {
-
-namespace fs = std::filesystem;
-
-std::vector<fs::path> files_below(const std::vector<std::string>& paths) {
-  std::vector<fs::path> files;
-  for (const std::string& path : paths) {
-    if (!fs::is_directory(path)) {
-      files.emplace_back(path);
-      continue;
-    }
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-      if (entry.is_regular_file()) {
-        files.push_back(entry.path());
-      }
-    }
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
-}  // namespace
 
 Run read_evidence(const std::vector<std::string>& paths, const ReadOptions& options) {
   const std::array readers = {make_trace_reader(options), make_recording_reader(options)};
-  for (const fs::path& file : files_below(paths)) {
-    std::array<char, 8192> head{};
-    const std::size_t head_size = FileStream(file).read(head);
-    FileStream stream(file);
-    Source source{file.string(), {head.data(), head_size}, stream, file};
+  Run run;
+  const auto on_source = [&](Source& source) {
     for (const auto& reader : readers) {
       if (reader->recognises(source)) {
         reader->add(source);
         break;
       }
     }
-  }
-  Run run;
+  };
+  const auto on_problem = [&](const InputProblem& problem) {
+    run.warnings.push_back({problem.loses_data ? WarningKind::kDamaged : WarningKind::kSkipped,
+                            problem.message, problem.file, problem.offset});
+  };
+  walk_paths(paths, {on_source, on_problem, is_unrelated_path, options.on_progress});
   for (const auto& reader : readers) {
     reader->finish(run);
   }
@@ -60,6 +41,14 @@ Run read_evidence(const std::vector<std::string>& paths, const ReadOptions& opti
   std::ranges::stable_sort(run.processes, {},
                            [](const Process& process) { return process.rank.value_or(INT_MAX); });
   return run;
+}
+
+std::string describe_warning(const Warning& warning) {
+  if (warning.file.empty()) {
+    return warning.message;
+  }
+  const std::string byte = warning.offset ? fmt::format(", byte {}", *warning.offset) : "";
+  return fmt::format("{}{}: {}", warning.file, byte, warning.message);
 }
 
 }  // namespace compilescope

@@ -8,7 +8,11 @@
 
 namespace compilescope {
 
-// Reads files and folders of any supported kind as one run. Throws Error if they hold no evidence.
+// Reads files, folders and archives of any supported kind as one run; "-" is standard input.
+// Throws Error if they hold no evidence.
 Run read_evidence(const std::vector<std::string>& paths, const ReadOptions& options = {});
+
+// One line: the file, the byte and the message.
+std::string describe_warning(const Warning& warning);
 
 }  // namespace compilescope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -27,13 +28,20 @@ class RecordStore {
   virtual std::optional<std::uint64_t> keep(const RawRecord& record) = 0;
 };
 
+// Which run to read where the evidence holds several. The default is the latest.
+struct RunChoice {
+  std::optional<int> number;  // 1 is the oldest.
+  bool takes_all = false;
+};
+
 struct ReadOptions {
   unsigned threads = 0;  // 0: one for each core.
   // Large files are read in parts of this size, each in blocks. Only tests change them.
   std::uint64_t part_bytes = std::uint64_t{8} << 20U;
   std::size_t block_bytes = std::size_t{256} << 10U;
   RecordStore* store = nullptr;
-  // Called by one thread at a time.
+  RunChoice run;
+  // Called by one thread at a time. `bytes_in_all` is 0 where it is unknown.
   std::function<void(std::uint64_t bytes_read, std::uint64_t bytes_in_all)> on_progress;
 };
 
