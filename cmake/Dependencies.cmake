@@ -1,15 +1,53 @@
+# Every library, with its oldest supported version and the release to download in its absence.
+# The rest of the build knows them as deps::NAME, wherever they came from.
+
+include(cmake/Obtain.cmake)
+include(cmake/StaticLibArchive.cmake)
+
 find_package(Threads REQUIRED)
-find_package(simdjson REQUIRED)
-find_package(fmt REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(zstd REQUIRED)
-add_library(zstd::zstd ALIAS zstd::libzstd_static)
-find_package(LibArchive REQUIRED)
-find_package(tomlplusplus REQUIRED)
-add_library(toml_headers INTERFACE)
-target_include_directories(toml_headers SYSTEM INTERFACE
-  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
-if(COMPILESCOPE_TESTS)
-  find_package(GTest REQUIRED)
+
+if(COMPILESCOPE_STATIC)
+  find_library(ZLIB_LIBRARY libz.a)  # Where there is none, find_package goes on to the shared one.
 endif()
+
+obtain(simdjson "" APT libsimdjson-dev REPOSITORY simdjson/simdjson TAG v3.13.0)
+obtain(fmt 9.1 APT libfmt-dev REPOSITORY fmtlib/fmt TAG 11.2.0)
+obtain(CLI11 2.1 APT libcli11-dev REPOSITORY CLIUtils/CLI11 TAG v2.5.0)
+obtain(tomlplusplus 3.3 APT libtomlplusplus-dev REPOSITORY marzer/tomlplusplus TAG v3.4.0)
+obtain(ZLIB 1.2 APT zlib1g-dev REPOSITORY madler/zlib TAG v1.3.1 SET ZLIB_BUILD_EXAMPLES=OFF)
+obtain(zstd 1.4 APT libzstd-dev REPOSITORY facebook/zstd TAG v1.5.7 SUBDIR build/cmake
+  SET ZSTD_BUILD_PROGRAMS=OFF ZSTD_BUILD_SHARED=OFF ZSTD_BUILD_TESTS=OFF)
+
+if(ZLIB_DOWNLOADED)
+  # libarchive looks for zlib itself, and must find this one.
+  set(ZLIB_INCLUDE_DIR "${ZLIB_SOURCE_DIR}")
+  set(ZLIB_LIBRARY zlibstatic)
+  configure_file("${ZLIB_BINARY_DIR}/zconf.h" "${ZLIB_SOURCE_DIR}/zconf.h" COPYONLY)
+  add_library(ZLIB::ZLIB ALIAS zlibstatic)
+endif()
+set(unused_by_libarchive ACL BZip2 CAT CNG CPIO EXPAT ICONV INSTALL LIBB2 LIBXML2 LZ4 LZMA OPENSSL
+  PCRE2POSIX PCREPOSIX TAR TEST UNZIP WERROR XATTR ZSTD)
+list(TRANSFORM unused_by_libarchive REPLACE "(.+)" "ENABLE_\\1=OFF")
+obtain(LibArchive 3.3 APT libarchive-dev REPOSITORY libarchive/libarchive TAG v3.8.1
+  SET ${unused_by_libarchive})
+
+if(COMPILESCOPE_TESTS)
+  obtain(GTest 1.12 APT "libgtest-dev libgmock-dev" REPOSITORY google/googletest TAG v1.17.0)
+endif()
+stop_if_packages_are_missing()
+
+alias_first(deps::simdjson simdjson::simdjson_static simdjson::simdjson)
+alias_first(deps::cli11 CLI11::CLI11)
+alias_first(deps::zlib ZLIB::ZLIB)
+alias_first(deps::zstd libzstd_static zstd::libzstd_static zstd::libzstd_shared)
+alias_first(deps::fmt fmt::fmt)  # As headers only, it would triple the time of the build.
+
+if(COMPILESCOPE_STATIC AND LibArchive_FOUND)
+  find_static_libarchive(archive_static)
+endif()
+alias_first(deps::libarchive archive_static LibArchive::LibArchive)
+
+# Used as headers only, although Debian's package would have us link a shared library.
+add_library(deps::toml INTERFACE IMPORTED)
+target_include_directories(deps::toml INTERFACE
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -16,14 +16,28 @@ if(COMPILESCOPE_SANITIZE)
   target_link_options(compilescope_options INTERFACE ${sanitizers})
 endif()
 
+# Parsing these takes a third of most files' compile time. The lint build does without them, so a
+# missing #include is still found.
+set(common_headers <algorithm> <filesystem> <functional> <map> <memory> <optional> <set> <span>
+  <string> <unordered_map> <vector> <fmt/format.h>)
+set(empty_source "${PROJECT_BINARY_DIR}/empty.cpp")
+file(CONFIGURE OUTPUT "${empty_source}" CONTENT "\n")
+if(COMPILESCOPE_PCH)
+  add_library(common_headers OBJECT "${empty_source}")
+  target_link_libraries(common_headers PRIVATE compilescope_options deps::fmt Threads::Threads)
+  target_precompile_headers(common_headers PRIVATE ${common_headers})
+endif()
+
 # add_layer(NAME <arguments of target_link_libraries>) builds src/NAME as compilescope_NAME.
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.cpp")
   if(NOT sources)
-    set(sources "${PROJECT_BINARY_DIR}/empty_${name}.cpp")
-    file(CONFIGURE OUTPUT "${sources}" CONTENT "\n")
+    set(sources "${empty_source}")
   endif()
   add_library(compilescope_${name} STATIC ${sources})
   target_include_directories(compilescope_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(compilescope_${name} ${ARGN} PRIVATE compilescope_options)
+  if(COMPILESCOPE_PCH)
+    target_precompile_headers(compilescope_${name} REUSE_FROM common_headers)
+  endif()
 endfunction()

@@ -1,0 +1,1 @@
+"""Finds out why torch.compile is slow, and what to do about it."""
