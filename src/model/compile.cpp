@@ -31,6 +31,24 @@ std::optional<CompileId> parse_compile_id(std::string_view text) {
   return id.frame && id.number && ends_well ? std::optional(id) : std::nullopt;
 }
 
+bool is_resume_name(std::string_view name) {
+  return written_name(name).size() != name.size();
+}
+
+std::string_view written_name(std::string_view name) {
+  // Torch 2.1 wrote "<resume in forward>", and 2.2 "resume_in_forward".
+  if (consume(name, "<resume in ")) {
+    consume_suffix(name, ">");
+  }
+  while (consume(name, "torch_dynamo_resume_in_") || consume(name, "resume_in_")) {
+    const std::size_t at = name.rfind("_at_");
+    if (at != std::string_view::npos && parse_int(name.substr(at + 4))) {
+      name = name.substr(0, at);
+    }
+  }
+  return name;
+}
+
 Phases& Phases::operator+=(const Phases& other) {
   dynamo += other.dynamo;
   restarts += other.restarts;

@@ -27,6 +27,11 @@ std::string to_string(const CompileId& id);
 // Accepts, and drops, an attempt suffix such as "_1".
 std::optional<CompileId> parse_compile_id(std::string_view text);
 
+// Dynamo compiles what follows a break as a function "torch_dynamo_resume_in_forward_at_35".
+bool is_resume_name(std::string_view name);
+// "forward" for that name, and any other name as it is.
+std::string_view written_name(std::string_view name);
+
 enum class Outcome : std::uint8_t {
   kCompiled,
   kEmpty,  // Traced, but it held no tensor operation.
@@ -70,6 +75,7 @@ struct TensorFacts {
 struct TensorInput {
   SharedText source;                         // L['x']
   std::shared_ptr<const TensorFacts> facts;  // Never null; shared by equal inputs.
+  std::uint32_t dynamic_dimensions = 0;      // Bit N is set if dimension N was compiled as dynamic.
 };
 
 // The value that a Python object had in this compile, kept for those whose guard failed.
@@ -84,6 +90,7 @@ enum class CacheResult : std::uint8_t { kHit, kMiss, kBypass };
 struct CacheLookup {
   CacheLevel level = CacheLevel::kFxGraph;
   CacheResult result = CacheResult::kMiss;
+  SharedText key;
   SharedText reason;  // Of a bypass.
 };
 

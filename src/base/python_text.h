@@ -1,0 +1,25 @@
+#pragma once
+
+// Just enough of Python's syntax to take expressions apart without being fooled by strings.
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+namespace compilescope {
+
+// The first `part` outside string literals; npos if there is none.
+std::size_t find_outside_strings(std::string_view code, std::string_view part);
+// The first `part` outside string literals and brackets.
+std::size_t find_at_top_level(std::string_view code, std::string_view part);
+// The bracket that closes the one at `open`; npos if it is never closed.
+std::size_t find_closing_bracket(std::string_view code, std::size_t open);
+// Where the chain of names, calls and subscripts that ends at `end` begins: `a.b(c)[d]`.
+std::size_t find_operand_start(std::string_view code, std::size_t end);
+// The arguments of the first call of `function`, which must end in its "(".
+std::vector<std::string_view> call_arguments(std::string_view code, std::string_view function);
+std::string_view without_comment(std::string_view line);
+std::string_view leading_name(std::string_view code);
+bool is_identifier(std::string_view code);
+
+}  // namespace compilescope

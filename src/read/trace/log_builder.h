@@ -1,0 +1,34 @@
+#pragma once
+
+#include <list>
+#include <string>
+#include <vector>
+
+#include "read/trace/process_builder.h"
+
+namespace compilescope::trace {
+
+// Puts the parts of one log together: its processes, and what was wrong with it.
+class LogBuilder {
+ public:
+  explicit LogBuilder(std::string name) : name_(std::move(name)) {}
+
+  void add(Part part);
+  // Goes on with another file of the same process.
+  void continue_in(std::string name);
+  void finish(Run& run) &&;
+
+ private:
+  ProcessBuilder& builder_for(const Event& event);
+  void report_damage();
+  void settle_rank(Process& process);
+
+  std::string name_;
+  std::vector<std::string> earlier_names_;
+  std::list<ProcessBuilder> processes_;  // The one last added to comes first.
+  std::vector<ProcessBuilder*> in_order_;
+  Part summary_;
+  std::vector<Warning> warnings_;
+};
+
+}  // namespace compilescope::trace
