@@ -16,6 +16,7 @@ option(COMPILESCOPE_STATIC "Link libraries statically where the system allows it
 option(COMPILESCOPE_PCH "Precompile the common headers" OFF)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may use only those before it: see ARCHITECTURE.md.
@@ -26,6 +27,7 @@ add_layer(read PUBLIC compilescope_input compilescope_model)
 add_layer(rules PUBLIC compilescope_read)
 add_layer(compare PUBLIC compilescope_rules PRIVATE deps::toml)
 add_layer(trial PUBLIC compilescope_rules)
+embed_files(compilescope_trial recorder_files python/compilescope/_recorder)
 add_layer(render PUBLIC compilescope_compare compilescope_trial PRIVATE deps::zlib)
 add_layer(cli PUBLIC compilescope_render PRIVATE deps::cli11)
 set_source_files_properties(src/base/version.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON

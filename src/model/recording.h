@@ -5,17 +5,27 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/location.h"
 
 namespace compilescope {
 
+// What ended each step. A process's steps all come from the last of these that it has.
+enum class StepSource : std::uint8_t { kCalls, kOptimizer, kMarks };
+
+std::string_view to_string(StepSource source);
+std::optional<StepSource> step_source_from_string(std::string_view name);
+
+// Each step begins where the one before it ends; the first, at the first compiled call.
 struct Step {
   int index = 0;
   double start = 0;  // Seconds since the epoch.
   double seconds = 0;
   int compiles = 0;  // Forward compiles.
+  bool compiled_backward = false;
+  bool is_profiled = false;  // Slowed by our profiler, so left out of the steady time.
 };
 
 // A function as the live process knew it.
@@ -32,10 +42,18 @@ struct KnownHook {
   bool is_on_compiled_module = false;  // On the very module that was given to torch.compile.
 };
 
+// A hook that was registered after its module had been compiled into a graph, and so never ran.
+struct IgnoredHook {
+  KnownHook hook;
+  SharedText module_path;  // "encoder.norm"
+};
+
 struct ProcessRecording {
   std::vector<Step> steps;
+  StepSource step_source = StepSource::kCalls;
   std::vector<KnownFunction> functions;
   std::vector<KnownHook> hooks;
+  std::vector<IgnoredHook> ignored_hooks;
   std::vector<std::string> backends;
   std::optional<std::int64_t> break_counter;      // PyTorch's own, at exit.
   std::optional<std::string> uncaught_exception;  // "torch._dynamo.exc.Unsupported: …"
@@ -45,17 +63,24 @@ struct ProcessRecording {
 struct Job {
   std::vector<std::string> command;
   std::string directory;
-  std::optional<int> exit_status;
+  std::optional<int> exit_status;  // Empty while it runs, or if compilescope itself was killed.
   bool stopped_at_step_limit = false;
 };
 
 // How a run's steps went, by its slowest rank.
 struct StepSummary {
   int steps = 0;
-  std::optional<double> warmup_seconds;
+  StepSource source = StepSource::kCalls;
+  // These are empty if the job was still compiling when it ended.
+  std::optional<double> warmup_seconds;  // Of the steps before `steady_from`.
   std::optional<int> steady_from;
-  std::optional<double> steady_step_seconds;
-  std::vector<int> late_compile_steps;
+  std::optional<double> steady_step_seconds;  // The median, and then the quartiles.
+  std::optional<double> steady_step_low;
+  std::optional<double> steady_step_high;
+  int steady_steps = 0;                 // How many steps those rest on.
+  std::vector<int> late_compile_steps;  // Steps after `steady_from` that compiled.
+  double late_seconds = 0;              // What those steps took in all.
+  int compiles_after_last_step = 0;
 };
 
 }  // namespace compilescope

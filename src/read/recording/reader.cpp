@@ -1,14 +1,127 @@
 #include "read/recording/reader.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/containers.h"
+#include "read/recording/gaps.h"
+#include "read/recording/manifest.h"
+#include "read/recording/process_events.h"
+
 namespace compilescope {
+namespace {
+
+constexpr std::string_view kChannel = "recorder";
+
+std::string folder_of(const std::string& file) {
+  return std::filesystem::path(file).parent_path().string();
+}
+
+std::string read_rest(ByteStream& stream) {
+  std::string text;
+  std::vector<char> block(std::size_t{16} << 10U);
+  while (const std::size_t size = stream.read(block)) {
+    text.append(block.data(), size);
+  }
+  return text;
+}
+
+// Nodes that write into one folder may have the same process ids, but not the same ranks.
+bool is_same_process(const Process& process, const EventFile& file) {
+  const std::string folder = folder_of(file.name);
+  return !process.recording && process.pid == file.pid &&
+         (!process.rank || !file.rank || process.rank == file.rank) &&
+         std::ranges::any_of(process.files,
+                             [&](const std::string& name) { return folder_of(name) == folder; });
+}
+
+Process* process_for(const ProcessEvents& events, Run& run) {
+  for (Process& process : run.processes) {
+    if (is_same_process(process, events.file)) {
+      return &process;
+    }
+  }
+  if (events.recording.steps.empty() && !events.requested_compile && events.compiles.empty()) {
+    return nullptr;
+  }
+  // The recorder was there to see every compile, so no trace means that there was none.
+  return &run.processes.emplace_back(
+      Process{.pid = events.file.pid, .has_trace = events.compiles.empty()});
+}
+
+class RecordingReader final : public FormatReader {
+ public:
+  bool recognises(const Source& source) const override {
+    return is_manifest(source.head) || is_event_file(source.head);
+  }
+
+  void add(Source& source) override {
+    if (is_event_file(source.head)) {
+      if (channel_of(source.head) == kChannel) {  // Other channels have their own readers.
+        parts_[folder_of(source.name)].processes.push_back(read_process_events(source));
+      }
+    } else if (auto manifest = parse_manifest(read_rest(source.stream), source.name)) {
+      parts_[folder_of(source.name)].manifest = std::move(manifest);
+    } else {
+      warnings_.push_back({WarningKind::kDamaged,
+                           "This manifest is damaged, so the job's command and status are unknown.",
+                           source.name});
+    }
+  }
+
+  void finish(Run& run) override {
+    run.warnings.insert(run.warnings.end(), warnings_.begin(), warnings_.end());
+    for (auto& [folder, part] : parts_) {
+      if (part.manifest) {
+        add_job(part.manifest->job, run);
+      }
+      const bool has_failed = part.manifest && part.manifest->job.exit_status.value_or(0) != 0;
+      warn_of_gaps(folder, part, run);
+      for (ProcessEvents& events : part.processes) {
+        add_process(events, has_failed, run);
+      }
+    }
+  }
+
+ private:
+  // Of several nodes, the first that failed speaks for the job.
+  static void add_job(const Job& job, Run& run) {
+    if (!run.job || (run.job->exit_status.value_or(0) == 0 && job.exit_status.value_or(0) != 0)) {
+      run.job = std::make_shared<const Job>(job);
+    }
+  }
+
+  static void add_process(ProcessEvents& events, bool has_job_failed, Run& run) {
+    Process* process = process_for(events, run);
+    if (process == nullptr) {
+      return;
+    }
+    add_once(process->files, events.file.name);
+    if (!process->rank) {
+      process->rank = events.file.rank;
+    }
+    if (process->torch_version.empty()) {
+      process->torch_version = events.torch_version;
+    }
+    join_compiles(events, has_job_failed, process->compiles);
+    process->recording = std::make_shared<const ProcessRecording>(std::move(events.recording));
+  }
+
+  std::map<std::string, RecordedPart> parts_;
+  std::vector<Warning> warnings_;
+};
+
+}  // namespace
 
 std::unique_ptr<FormatReader> make_recording_reader(const ReadOptions& /*options*/) {
-  struct Pending final : FormatReader {
-    bool recognises(const Source& /*source*/) const override { return false; }
-    void add(Source& /*source*/) override {}
-    void finish(Run& /*run*/) override {}
-  };
-  return std::make_unique<Pending>();
+  return std::make_unique<RecordingReader>();
 }
 
 }  // namespace compilescope

@@ -1,0 +1,28 @@
+"""Everything that can be set about a recording. src/trial/recorded_job.cpp writes the file."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+# kRunFormat in src/read/recording/manifest.h.
+RUN_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    folder: str
+    """Where this process writes its evidence."""
+    markers: str | None = None
+    """Where processes tell the launcher that they have stopped. None without a launcher."""
+    step_limit: int | None = None
+    extensions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Options, by the name of a module in this package."""
+
+    @classmethod
+    def from_kit(cls, kit: str) -> Settings:
+        with open(os.path.join(kit, "settings.json"), encoding="utf-8") as file:
+            values = json.load(file)
+        return cls(folder=os.path.dirname(kit), markers=os.path.join(kit, "markers"), **values)

@@ -1,0 +1,181 @@
+"""The recorder's uses of PyTorch's private interfaces, checked on 2.5 to 2.14.
+
+Callers are shielded, so an interface that a later release drops costs one warning and the
+evidence that needs it.
+"""
+
+from __future__ import annotations
+
+import functools
+import gc
+import hashlib
+import inspect
+import json
+import logging
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from types import CodeType
+
+    Undo = Callable[[], None]
+
+TRACE_LOGGER = "torch.__trace"
+BREAK_LOGGERS = (
+    "torch._dynamo.symbolic_convert.__graph_breaks",
+    "torch._dynamo.convert_frame.__graph_breaks",
+)
+
+
+def version() -> tuple[int, int]:
+    major, minor = str(torch.__version__).split(".")[:2]
+    return int(major), int(minor)
+
+
+def rank() -> int | None:
+    distributed = sys.modules.get("torch.distributed")
+    if distributed is not None and distributed.is_available() and distributed.is_initialized():
+        return int(distributed.get_rank())
+    text = os.environ.get("RANK", "")
+    return int(text) if text.isdigit() else None
+
+
+def replace(owner: Any, name: str, wrap: Callable[[Any], Any]) -> Undo:
+    """Replace an attribute by `wrap(attribute)`."""
+    original = getattr(owner, name)
+    wrapper = functools.wraps(original)(wrap(original))
+    setattr(owner, name, wrapper)
+
+    def undo() -> None:
+        if getattr(owner, name) is wrapper:  # Else a later wrapper calls ours, which must stay.
+            setattr(owner, name, original)
+
+    return undo
+
+
+def eval_frame_switch() -> Callable[[object], object]:
+    switch: Callable[[object], object] = torch._C._dynamo.eval_frame.set_eval_frame
+    return switch
+
+
+def hide_from_dynamo(function: Callable[..., Any]) -> None:
+    """Dynamo will not compile `function` as a frame of its own, though it may inline it."""
+    torch._dynamo.eval_frame.skip_code(function.__code__)
+
+
+def autograd_counters() -> tuple[Callable[[], int], Callable[[], int]]:
+    """Readers of how many autograd nodes this thread has made, and of the running backward
+    pass's number, which is -1 outside one."""
+    return torch._C._autograd._get_sequence_nr, torch._C._current_graph_task_id
+
+
+def module_call_code() -> CodeType:
+    code: CodeType = torch.nn.Module._wrapped_call_impl.__code__
+    return code
+
+
+def has_optimizer() -> bool:
+    """Whether one was ever constructed: that marks its class's `step`."""
+    classes = [torch.optim.Optimizer]
+    for optimizer_class in classes:
+        if getattr(optimizer_class.step, "hooked", False):
+            return True
+        classes.extend(optimizer_class.__subclasses__())
+    return False
+
+
+def watch_compile_requests(seen: Callable[[Any, Any], None]) -> Undo:
+    """Call `seen(context, target)` as torch.compile is applied, and for earlier uses without
+    a target. A context stands for one use of torch.compile."""
+    context_class = torch._dynamo.eval_frame.OptimizeContext
+
+    def wrap(apply: Any) -> Any:
+        def apply_seen(context: Any, fn: Any) -> Any:
+            seen(context, fn)
+            return apply(context, fn)
+
+        hide_from_dynamo(apply_seen)
+        return apply_seen
+
+    return replace(context_class, "__call__", wrap)
+
+
+def existing_contexts() -> list[Any]:
+    context_class = torch._dynamo.eval_frame.OptimizeContext
+    return [item for item in gc.get_referrers(context_class) if type(item) is context_class]
+
+
+def call_hooks(context: Any) -> list[Callable[[], Callable[[], None]]]:
+    """Each is called before a call of the context's function, and its result after it. Unlike a
+    wrapper, this adds no frame to the stacks that PyTorch logs, and survives pickling."""
+    hooks: list[Callable[[], Callable[[], None]]] = context.enter_exit_hooks
+    return hooks
+
+
+def watch_frame_compiles(around: Callable[[dict[str, Any], Callable[[], Any]], Any]) -> Undo:
+    """Run each of Dynamo's compiles as `around(arguments, compile)`. The arguments include
+    code, locals, compiler_fn and compile_id."""
+
+    def wrap(compile_frame: Any) -> Any:
+        names = list(inspect.signature(compile_frame).parameters)
+
+        def compile_seen(*args: Any, **kwargs: Any) -> Any:
+            arguments = {**dict(zip(names, args)), **kwargs}  # noqa: B905
+            return around(arguments, functools.partial(compile_frame, *args, **kwargs))
+
+        return compile_seen
+
+    return replace(torch._dynamo.convert_frame, "_compile", wrap)
+
+
+def backend_name(compiler: Any) -> str | None:
+    for attribute in ("_compiler_name", "compiler_name", "__name__"):
+        if isinstance(name := getattr(compiler, attribute, None), str):
+            return name
+    return None
+
+
+def break_counter() -> int:
+    return int(sum(torch._dynamo.utils.counters["graph_break"].values()))
+
+
+def is_compiling_off() -> bool:
+    return bool(torch._dynamo.config.disable) or os.environ.get("TORCHDYNAMO_DISABLE") == "1"
+
+
+def forward_hooks(module: Any) -> Iterator[tuple[str, int, Any]]:
+    """The kind, id and callable of each of a module's own forward hooks."""
+    for kind in ("forward_pre_hook", "forward_hook"):
+        for hook_id, hook in vars(module).get(f"_{kind}s", {}).items():
+            yield kind, hook_id, hook
+
+
+def log_formatter(is_trace: bool) -> logging.Formatter:
+    formatter: logging.Formatter = torch._logging._internal.TorchLogsFormatter(trace=is_trace)
+    return formatter
+
+
+def trace_file_stem() -> str:
+    """As PyTorch names its own, since other tools look for that."""
+    return "dedicated_log_torch_trace_" + ("pid" if rank() is None else f"rank_{rank()}_pid")
+
+
+def opening_trace_records() -> list[logging.LogRecord]:
+    """What a trace that begins now has missed: the version, and the file names interned so far."""
+    interned = list(torch._logging.structured.INTERN_TABLE.items())
+    records = [_trace_record({"str": entry}) for entry in interned]
+    if hasattr(torch._logging._internal, "_log_torch_version"):
+        payload = json.dumps({"pytorch_version": str(torch.__version__)})
+        digest = hashlib.md5(payload.encode(), usedforsecurity=False).hexdigest()
+        artifact = {"name": "torch_version", "encoding": "json"}
+        records.append(_trace_record({"artifact": artifact, "has_payload": digest}, payload))
+    return records
+
+
+def _trace_record(metadata: dict[str, Any], payload: str | None = None) -> logging.LogRecord:
+    origin = {"levelno": logging.DEBUG, "levelname": "DEBUG", "pathname": torch.__file__}
+    return logging.makeLogRecord({**origin, "metadata": metadata, "payload": payload})

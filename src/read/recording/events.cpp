@@ -1,0 +1,91 @@
+#include "read/recording/events.h"
+
+#include <algorithm>
+#include <climits>
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+#include "base/strings.h"
+#include "input/file.h"
+#include "read/recording/manifest.h"
+
+namespace compilescope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kBlockBytes = std::size_t{64} << 10U;
+
+void for_each_line(ByteStream& stream, FunctionRef<void(std::string_view line)> visit) {
+  std::string unfinished;
+  std::vector<char> block(kBlockBytes);
+  while (const std::size_t size = stream.read(block)) {
+    std::string_view rest(block.data(), size);
+    for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+      visit(unfinished.append(rest.substr(0, end)));
+      unfinished.clear();
+      rest.remove_prefix(end + 1);
+    }
+    unfinished.append(rest);
+  }
+  if (!unfinished.empty()) {
+    visit(unfinished);
+  }
+}
+
+}  // namespace
+
+bool is_event_file(std::string_view head) {
+  return head.starts_with(R"({"compilescope_events":)");
+}
+
+std::string_view channel_of(std::string_view head) {
+  return between(after(before(head, "\n"), R"("channel":)"), "\"", "\"");
+}
+
+EventFile read_events(ByteStream& stream, const std::string& name,
+                      FunctionRef<void(const JsonValue& event)> visit) {
+  EventFile file{.name = name};
+  JsonParser parser;
+  for_each_line(stream, [&](std::string_view line) {
+    JsonValue event;
+    if (!parser.parse(line, [&](JsonCursor root) { event = JsonValue(root); })) {
+      ++file.damaged_lines;
+    } else if (const std::optional<int> format = event["compilescope_events"].small_integer()) {
+      check_run_format(*format, name);
+      file.channel = event["channel"].string_or_empty();
+      file.pid = event["pid"].integer();
+      file.rank = event["rank"].small_integer();
+    } else if (event["event"].string() == "rank") {
+      file.rank = event["rank"].small_integer();
+    } else {
+      visit(event);
+    }
+  });
+  return file;
+}
+
+std::vector<ChannelEvents> read_channel(const fs::path& folder, std::string_view channel) {
+  const std::string prefix = std::string(channel) + "-";
+  std::vector<ChannelEvents> processes;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() != ".jsonl" ||
+        !entry.path().filename().native().starts_with(prefix)) {
+      continue;
+    }
+    ChannelEvents process;
+    FileStream stream(entry.path());
+    process.file = read_events(stream, entry.path().string(),
+                               [&](const JsonValue& event) { process.events.push_back(event); });
+    if (process.file.channel == channel) {
+      processes.push_back(std::move(process));
+    }
+  }
+  std::ranges::sort(processes, {}, [](const ChannelEvents& process) {
+    return std::tuple(process.file.rank.value_or(INT_MAX), process.file.pid, process.file.name);
+  });
+  return processes;
+}
+
+}  // namespace compilescope

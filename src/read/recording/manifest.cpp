@@ -1,0 +1,76 @@
+#include "read/recording/manifest.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstddef>
+
+#include "base/error.h"
+#include "base/json_value.h"
+#include "base/json_writer.h"
+#include "base/strings.h"
+#include "base/version.h"
+
+namespace compilescope {
+namespace {
+
+constexpr std::array<std::string_view, 3> kReachNames = {"nothing", "python", "torch"};
+
+}  // namespace
+
+bool is_manifest(std::string_view head) {
+  return consume(head, "{") && trim_start(head).starts_with("\"compilescope_run\"");
+}
+
+std::string manifest_json(const Manifest& manifest) {
+  JsonWriter json(1);
+  json.object([&] {
+    json.field("compilescope_run", kRunFormat);
+    json.field("version", program_version());
+    json.field("command", manifest.job.command);
+    json.field("directory", manifest.job.directory);
+    json.field("host", manifest.host);
+    json.field("launcher_pid", manifest.launcher_pid);
+    json.field("step_limit", manifest.step_limit);
+    json.field("exit_status", manifest.job.exit_status);
+    json.field("stopped_at_step_limit", manifest.job.stopped_at_step_limit);
+    json.text_field(
+        "reach", manifest.reach ? kReachNames.at(static_cast<std::size_t>(*manifest.reach)) : "");
+  });
+  return json.take() + "\n";
+}
+
+std::optional<Manifest> parse_manifest(std::string_view text, std::string_view file) {
+  const JsonValue root = JsonValue::parse(text).value_or(JsonValue());
+  const std::optional<int> format = root["compilescope_run"].small_integer();
+  if (!format) {
+    return std::nullopt;
+  }
+  check_run_format(*format, file);
+  Manifest manifest{
+      .job = {.directory = root["directory"].string_or_empty(),
+              .exit_status = root["exit_status"].small_integer(),
+              .stopped_at_step_limit = root["stopped_at_step_limit"].boolean().value_or(false)},
+      .host = root["host"].string_or_empty(),
+      .launcher_pid = root["launcher_pid"].integer().value_or(0),
+      .step_limit = root["step_limit"].small_integer()};
+  for (const JsonValue& word : root["command"].items()) {
+    manifest.job.command.push_back(word.string_or_empty());
+  }
+  for (std::size_t i = 0; i < kReachNames.size(); ++i) {
+    if (root["reach"].string() == kReachNames.at(i)) {
+      manifest.reach = static_cast<Reach>(i);
+    }
+  }
+  return manifest;
+}
+
+void check_run_format(int format, std::string_view file) {
+  if (format > kRunFormat) {
+    throw Error(fmt::format("{} has run format {}, and compilescope {} reads formats up to {}",
+                            file, format, program_version(), kRunFormat),
+                "Upgrade compilescope.");
+  }
+}
+
+}  // namespace compilescope

@@ -1,0 +1,188 @@
+#include "read/recording/process_events.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <set>
+#include <string_view>
+#include <utility>
+
+#include "base/containers.h"
+
+namespace compilescope {
+namespace {
+
+constexpr double kMicrosecondsPerSecond = 1e6;
+
+std::optional<double> seconds_of(const JsonValue& microseconds) {
+  const std::optional<std::int64_t> value = microseconds.integer();
+  return value ? std::optional(static_cast<double>(*value) / kMicrosecondsPerSecond) : std::nullopt;
+}
+
+Location function_of(const JsonValue& function) {
+  return {.file = function["file"].string_or_empty(),
+          .line = function["line"].small_integer().value_or(0),
+          .function = function["name"].string_or_empty()};
+}
+
+KnownHook hook_of(const JsonValue& event) {
+  return {.function = function_of(event["function"]),
+          .kind = event["kind"].string_or_empty(),
+          .module_type = event["module_type"].string_or_empty(),
+          .is_on_compiled_module = event["is_on_compiled_module"].boolean().value_or(false)};
+}
+
+class EventCollector {
+ public:
+  void add(const JsonValue& event) {
+    const std::string_view kind = event["event"].string().value_or("");
+    if (kind == "step") {
+      add_step(event);
+    } else if (kind == "last_step_end") {
+      end_last_step(seconds_of(event["end"]));
+    } else if (kind == "profiled") {
+      mark_profiled(event);
+    } else if (kind == "compile") {
+      add_compile(event);
+    } else if (kind == "raised" && !seen_.compiles.empty()) {
+      seen_.compiles.back().was_raised = true;
+    } else if (kind == "hook") {
+      seen_.recording.hooks.push_back(hook_of(event));
+      add_function(event["function"]);
+    } else if (kind == "ignored_hook") {
+      seen_.recording.ignored_hooks.push_back({hook_of(event), event["path"].string_or_empty()});
+    } else if (kind == "fault") {
+      seen_.faults.push_back(event["message"].string_or_empty());
+    } else if (kind == "exit") {
+      add_exit(event);
+    }
+  }
+
+  ProcessEvents take() { return std::move(seen_); }
+
+ private:
+  void add_step(const JsonValue& event) {
+    const auto source = step_source_from_string(event["source"].string().value_or(""));
+    const std::optional<double> start = seconds_of(event["start"]);
+    std::vector<Step>& steps = seen_.recording.steps;
+    if (!source || !start) {
+      return;
+    }
+    if (*source != std::exchange(seen_.recording.step_source, *source)) {
+      steps.clear();
+    }
+    end_last_step(start);
+    steps.push_back({.index = static_cast<int>(steps.size()), .start = *start});
+    end_last_step(seconds_of(event["end"]));
+  }
+
+  void end_last_step(std::optional<double> end) {
+    if (end && !seen_.recording.steps.empty()) {
+      Step& last = seen_.recording.steps.back();
+      last.seconds = std::max(0.0, *end - last.start);
+    }
+  }
+
+  // Comes when the step after the window has its line, so every step that it names is there.
+  void mark_profiled(const JsonValue& event) {
+    const std::optional<double> start = seconds_of(event["start"]);
+    const std::optional<double> end = seconds_of(event["end"]);
+    for (Step& step : seen_.recording.steps) {
+      step.is_profiled |= step.start + step.seconds > start && step.start < end;
+    }
+  }
+
+  void add_compile(const JsonValue& event) {
+    seen_.compiles.push_back(
+        {.id = parse_compile_id(event["id"].string_or_empty()).value_or(CompileId()),
+         .time = seconds_of(event["time"]),
+         .owner_type = event["owner_type"].string_or_empty()});
+    seen_.torch_version = event["torch"].string_or_empty();
+    if (const auto backend = event["backend"].string()) {
+      add_once(seen_.recording.backends, *backend);
+    }
+    add_function(event["function"]);
+  }
+
+  void add_function(const JsonValue& function) {
+    const Location location = function_of(function);
+    const auto name = function["qualified_name"].string();
+    if (name && functions_.insert(location).second) {
+      seen_.recording.functions.push_back({location, *name});
+    }
+  }
+
+  void add_exit(const JsonValue& event) {
+    seen_.torch_version = event["torch"].string_or_empty();
+    seen_.requested_compile = event["requested_compile"].boolean().value_or(false);
+    seen_.is_compiling_off = event["is_compiling_off"].boolean().value_or(false);
+    seen_.recording.break_counter = event["break_counter"].integer();
+    if (const auto exception = event["uncaught_exception"].string()) {
+      seen_.recording.uncaught_exception = *exception;
+    }
+  }
+
+  ProcessEvents seen_;
+  std::set<Location> functions_;
+};
+
+// What precedes the first step belongs to it. Null after the last step.
+Step* step_at(std::vector<Step>& steps, std::optional<double> time) {
+  if (!time) {
+    return nullptr;
+  }
+  const auto found = std::ranges::partition_point(
+      steps, [&](const Step& step) { return step.start + step.seconds < *time; });
+  return found == steps.end() ? nullptr : &*found;
+}
+
+void set_fate(Compile& compile, bool was_fatal) {
+  if (compile.failure) {
+    compile.failure->was_fatal = was_fatal;
+  }
+  if (compile.limit_hit) {
+    compile.limit_hit->was_fatal = was_fatal;
+  }
+}
+
+}  // namespace
+
+ProcessEvents read_process_events(Source& source) {
+  EventCollector collector;
+  EventFile file = read_events(source.stream, source.name,
+                               [&](const JsonValue& event) { collector.add(event); });
+  ProcessEvents events = collector.take();
+  events.file = std::move(file);
+  return events;
+}
+
+void join_compiles(ProcessEvents& events, bool has_job_failed, std::vector<Compile>& compiles) {
+  // An id comes again after torch._dynamo.reset().
+  std::map<CompileId, std::deque<const SeenCompile*>> waiting;
+  for (const SeenCompile& seen : events.compiles) {
+    waiting[seen.id].push_back(&seen);
+  }
+  const bool has_died = has_job_failed || events.recording.uncaught_exception;
+  for (Compile& compile : compiles) {
+    std::optional<double> time = compile.start;
+    if (std::deque<const SeenCompile*>& queue = waiting[compile.id]; !queue.empty()) {
+      const SeenCompile& seen = *queue.front();
+      queue.pop_front();
+      time = seen.time;
+      if (!seen.owner_type.empty()) {
+        compile.owner_type = seen.owner_type;
+      }
+      set_fate(compile, seen.was_raised && has_died);
+    }
+    if (Step* step = step_at(events.recording.steps, time)) {
+      compile.step = step->index;
+      ++step->compiles;
+    }
+    if (Step* step = step_at(events.recording.steps, compile.backward_start)) {
+      step->compiled_backward = true;
+    }
+  }
+}
+
+}  // namespace compilescope

@@ -1,0 +1,38 @@
+#pragma once
+
+// What one process's "recorder" channel says, before it is joined to that process's trace.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input/source.h"
+#include "model/compile.h"
+#include "model/recording.h"
+#include "read/recording/events.h"
+
+namespace compilescope {
+
+struct SeenCompile {
+  CompileId id;
+  std::optional<double> time;
+  SharedText owner_type;
+  bool was_raised = false;  // Its failure reached the code that made the compiled call.
+};
+
+struct ProcessEvents {
+  EventFile file;
+  ProcessRecording recording;
+  std::vector<SeenCompile> compiles;
+  std::vector<std::string> faults;
+  std::string torch_version;
+  bool requested_compile = false;
+  bool is_compiling_off = false;
+};
+
+ProcessEvents read_process_events(Source& source);
+
+// Adds what the recorder saw to the compiles that the trace holds, and counts them by step.
+void join_compiles(ProcessEvents& events, bool has_job_failed, std::vector<Compile>& compiles);
+
+}  // namespace compilescope

@@ -1,0 +1,192 @@
+#include "render/steps.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+#include "base/statistics.h"
+#include "base/strings.h"
+#include "base/utf8.h"
+#include "base/wording.h"
+#include "model/recording.h"
+
+namespace compilescope {
+namespace {
+
+constexpr std::size_t kLateStepsListed = 8;
+constexpr std::size_t kLongestException = 200;
+constexpr std::size_t kMostUnfoldedSteps = 40;
+
+std::string warmup_line(const StepSummary& summary) {
+  if (!summary.steady_from) {
+    return summary.steps == 1
+               ? "Only 1 step ran, so warm-up and steady state are unknown."
+               : fmt::format("No steady state in {} steps: the last one still compiled.",
+                             summary.steps);
+  }
+  const std::string pace =
+      summary.steady_step_seconds
+          ? fmt::format(", at {} a step", format_duration(summary.steady_step_seconds))
+          : "";
+  return fmt::format("Warm-up took {}. Steady from step {}{}.",
+                     format_duration(summary.warmup_seconds), *summary.steady_from, pace);
+}
+
+std::string late_line(const StepSummary& summary) {
+  std::vector<std::string> steps;
+  steps.reserve(summary.late_compile_steps.size());
+  for (const int step : summary.late_compile_steps) {
+    steps.push_back(std::to_string(step));
+  }
+  const bool is_one = steps.size() == 1;
+  return fmt::format("Late {} at {} {}, which took {}.", is_one ? "recompile" : "recompiles",
+                     is_one ? "step" : "steps", list_in_words(steps, kLateStepsListed),
+                     format_duration(summary.late_seconds));
+}
+
+std::string failure_line(const Run& run, int exit_status) {
+  std::string line = fmt::format("The job ended with status {}", exit_status);
+  for (const Process& process : run.processes) {
+    if (process.recording && process.recording->uncaught_exception) {
+      return fmt::format(
+          "{}: {}", line,
+          shorten(before(*process.recording->uncaught_exception, "\n"), kLongestException));
+    }
+  }
+  return line + ".";
+}
+
+bool is_quiet(const Step& step) {
+  return step.compiles == 0 && !step.compiled_backward;
+}
+
+std::vector<std::string> step_row(std::span<const Step> steps) {
+  const Step& first = steps.front();
+  if (steps.size() == 1) {
+    return {std::to_string(first.index), format_duration(first.seconds),
+            std::to_string(first.compiles), first.is_profiled ? "profiled" : ""};
+  }
+  std::vector<double> seconds;
+  for (const Step& step : steps) {
+    seconds.push_back(step.seconds);
+  }
+  return {fmt::format("{}-{}", first.index, steps.back().index), format_duration(median(seconds)),
+          "0",
+          fmt::format("{}median; the slowest took {}", first.is_profiled ? "profiled; " : "",
+                      format_duration(std::ranges::max(seconds)))};
+}
+
+std::vector<std::vector<std::string>> step_rows(std::span<const Step> steps) {
+  const bool folds = steps.size() > kMostUnfoldedSteps;
+  std::vector<std::vector<std::string>> rows;
+  while (!steps.empty()) {
+    std::size_t size = 1;
+    while (folds && is_quiet(steps[0]) && size < steps.size() && is_quiet(steps[size]) &&
+           steps[size].is_profiled == steps[0].is_profiled) {
+      ++size;
+    }
+    rows.push_back(step_row(steps.first(size)));
+    steps = steps.subspan(size);
+  }
+  return rows;
+}
+
+void write_job(JsonWriter& json, const Job& job) {
+  json.object([&] {
+    json.field("command", job.command);
+    json.text_field("directory", job.directory);
+    json.field("exit_status", job.exit_status);
+    json.field("stopped_at_step_limit", job.stopped_at_step_limit);
+  });
+}
+
+void write_summary(JsonWriter& json, const StepSummary& summary) {
+  json.object([&] {
+    json.field("steps", summary.steps);
+    json.field("source", to_string(summary.source));
+    json.seconds_field("warmup_seconds", summary.warmup_seconds);
+    json.field("steady_from", summary.steady_from);
+    json.field("steady_steps", summary.steady_steps);
+    json.seconds_field("step_seconds", summary.steady_step_seconds);
+    json.seconds_field("step_seconds_low", summary.steady_step_low);
+    json.seconds_field("step_seconds_high", summary.steady_step_high);
+    json.field("late_compile_steps", summary.late_compile_steps);
+    json.seconds_field("late_seconds", summary.late_seconds);
+    json.field("compiles_after_last_step", summary.compiles_after_last_step);
+  });
+}
+
+void write_step(JsonWriter& json, const Step& step, const Process& process, std::size_t index) {
+  json.object([&] {
+    json.field("index", step.index);
+    json.field("rank", process.rank);
+    json.field("process", index);
+    json.seconds_field("start", step.start);
+    json.seconds_field("seconds", step.seconds);
+    json.field("compiles", step.compiles);
+    // Left out when false, as a run may have a million steps.
+    if (step.compiled_backward) {
+      json.field("compiled_backward", true);
+    }
+    if (step.is_profiled) {
+      json.field("profiled", true);
+    }
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> step_summary_lines(const Report& report) {
+  std::vector<std::string> lines;
+  if (const StepSummary* summary = report.steps.get()) {
+    lines.push_back(warmup_line(*summary));
+    if (!summary->late_compile_steps.empty()) {
+      lines.push_back(late_line(*summary));
+    }
+    if (summary->compiles_after_last_step > 0) {
+      lines.push_back(fmt::format("{} came after the last whole step.",
+                                  counted(summary->compiles_after_last_step, "compile")));
+    }
+  }
+  if (const int status = report.run.job ? report.run.job->exit_status.value_or(0) : 0) {
+    lines.push_back(failure_line(report.run, status));
+  }
+  return lines;
+}
+
+void print_step_summary(TerminalPage& page, const Report& report) {
+  for (const std::string& line : step_summary_lines(report)) {
+    page.paragraph(line);
+  }
+}
+
+void print_step_table(TerminalPage& page, const Report& report) {
+  for (const Process& process : report.run.processes) {
+    if (process.recording && !process.recording->steps.empty()) {
+      page.blank_line();
+      page.heading(process.rank ? fmt::format("Steps of rank {}", *process.rank) : "Steps");
+      page.table({{"step", true}, {"time", true}, {"compiles", true}, {""}},
+                 step_rows(process.recording->steps));
+    }
+  }
+}
+
+void write_steps(JsonWriter& json, const Report& report) {
+  report.run.job ? write_job(json.key("job"), *report.run.job) : json.key("job").null();
+  report.steps ? write_summary(json.key("step_summary"), *report.steps)
+               : json.key("step_summary").null();
+  json.key("steps").array([&] {
+    for (std::size_t index = 0; index < report.run.processes.size(); ++index) {
+      const Process& process = report.run.processes[index];
+      if (process.recording) {
+        for (const Step& step : process.recording->steps) {
+          write_step(json, step, process, index);
+        }
+      }
+    }
+  });
+}
+
+}  // namespace compilescope

@@ -1,0 +1,134 @@
+#include "trial/recorded_job.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <span>
+#include <utility>
+
+#include "base/embedded_file.h"
+#include "base/error.h"
+#include "base/json_writer.h"
+#include "base/output.h"
+#include "base/strings.h"
+#include "trial/run_folder.h"
+#include "trial/step_limit.h"
+
+namespace compilescope {
+
+std::span<const EmbeddedFile> recorder_files();
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kSecondsBetweenSignsOfLife = 10;
+
+// What the job needs only while it runs: the recorder's code, its settings and its markers. It lies
+// in the run folder because that is the one place which every process of the job can see.
+class JobKit {
+ public:
+  JobKit(const fs::path& part, const RecordSpec& spec) : root_(part / ".recorder") {
+    if (contains(root_.native(), ":")) {
+      throw Error(fmt::format("Python cannot load the recorder from {}, whose path has a colon",
+                              part.parent_path().string()),
+                  "Name another folder with -o.");
+    }
+    for (const EmbeddedFile& file : recorder_files()) {
+      fs::create_directories((code() / file.path).parent_path());
+      write_file(code() / file.path, file.bytes);
+    }
+    fs::create_directory(markers());
+    write_file(root_ / "settings.json", settings_json(spec));
+  }
+  ~JobKit() {
+    std::error_code ignored;
+    fs::remove_all(root_, ignored);
+  }
+  JobKit(const JobKit&) = delete;
+  JobKit& operator=(const JobKit&) = delete;
+
+  fs::path code() const { return root_ / "compilescope" / "_recorder"; }
+  fs::path markers() const { return root_ / "markers"; }
+
+  Reach reach() const {
+    if (fs::exists(markers() / "torch")) {
+      return Reach::kTorch;
+    }
+    return fs::exists(markers() / "python") ? Reach::kPython : Reach::kNothing;
+  }
+
+ private:
+  // Read by the recorder's settings.py.
+  static std::string settings_json(const RecordSpec& spec) {
+    JsonWriter json;
+    json.object([&] {
+      json.field("step_limit", spec.step_limit);
+      json.key("extensions").object([&] {
+        for (const RecorderExtension& extension : spec.extensions) {
+          json.key(extension.module).raw(extension.options_json);
+        }
+      });
+    });
+    return json.take();
+  }
+
+  fs::path root_;
+};
+
+std::string variable_of(const JobSpec& job, const char* name) {
+  if (const auto own = job.environment.find(name); own != job.environment.end()) {
+    return own->second;
+  }
+  const char* inherited = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return inherited == nullptr ? "" : inherited;
+}
+
+JobSpec with_recorder(JobSpec job, const JobKit& kit, const fs::path& part) {
+  const std::string python_path = variable_of(job, "PYTHONPATH");
+  job.environment["PYTHONPATH"] =
+      (kit.code() / "boot").string() + (python_path.empty() ? "" : ":" + python_path);
+  // For a Python that does not load the recorder. One that does takes the variable out again.
+  if (variable_of(job, "TORCH_TRACE").empty()) {
+    job.environment["TORCH_TRACE"] = part.string();
+  }
+  return job;
+}
+
+JobResult run_in_part(const RecordSpec& spec, RunPart& part) {
+  const JobKit kit(part.path(), spec);
+  StepLimitWatch limit(kit.markers());
+  bool is_at_limit = false;
+  double next_sign_of_life = kSecondsBetweenSignsOfLife;
+  JobSpec job = with_recorder(spec.job, kit, part.path());
+  job.should_stop = [&](double elapsed) {
+    if (elapsed > next_sign_of_life) {
+      part.show_life();
+      next_sign_of_life = elapsed + kSecondsBetweenSignsOfLife;
+    }
+    is_at_limit = spec.step_limit && limit.should_stop(elapsed);
+    return is_at_limit || (spec.job.should_stop && spec.job.should_stop(elapsed));
+  };
+  JobResult result;
+  try {
+    result = run_job(job);
+  } catch (const Error&) {
+    std::error_code ignored;
+    fs::remove_all(part.path(), ignored);
+    throw;
+  }
+  part.finish(result.exit_status, is_at_limit, kit.reach());
+  return result;
+}
+
+}  // namespace
+
+RecordResult record_job(const RecordSpec& spec) {
+  const fs::path directory = spec.job.directory.empty() ? fs::current_path() : spec.job.directory;
+  RunPart part(spec.folder,
+               {.job = {.command = spec.job.command, .directory = fs::absolute(directory).string()},
+                .step_limit = spec.step_limit});
+  return {run_in_part(spec, part), part.path()};
+}
+
+}  // namespace compilescope

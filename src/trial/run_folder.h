@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "read/recording/manifest.h"
+
+namespace compilescope {
+
+enum class Sharing : bool { kAlone, kWithOtherNodes };
+
+// Makes the folder for a command's results: `wanted`, which must be new or empty, or else
+// .compilescope/<kind>-<date>-<time>. With kWithOtherNodes, `wanted` may also hold the parts of a
+// run that is still going. Throws Error.
+std::filesystem::path make_output_folder(const std::optional<std::string>& wanted,
+                                         std::string_view kind, Sharing sharing = Sharing::kAlone);
+
+// This launcher's own part of a run folder: see read/recording/manifest.h for the layout.
+class RunPart {
+ public:
+  RunPart(const std::filesystem::path& run_folder, Manifest manifest);
+
+  const std::filesystem::path& path() const { return path_; }  // Absolute.
+  // Tells other nodes that this run is alive, and not the remains of one that was killed.
+  void show_life() const;
+  void finish(int exit_status, bool stopped_at_step_limit, Reach reach);
+
+ private:
+  std::filesystem::path path_;
+  Manifest manifest_;
+};
+
+}  // namespace compilescope
