@@ -11,6 +11,9 @@ namespace compilescope {
 // Real logs have lines of up to a few megabytes.
 inline constexpr std::size_t kMaxLineBytes = std::size_t{64} << 20U;
 
+// A saved report is held in memory whole. One of a thousand ranks has some tens of megabytes.
+inline constexpr std::size_t kMaxReportBytes = std::size_t{1} << 30U;
+
 // Layers of compression and archives: a zip of .tar.gz files of gzipped logs has four.
 inline constexpr int kMaxContainerDepth = 8;
 

@@ -3,44 +3,203 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
+#include <map>
+#include <memory>
+#include <set>
+#include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/wording.h"
+#include "input/peek_stream.h"
+#include "input/unpack.h"
 #include "input/walk.h"
+#include "read/console/collectors.h"
+#include "read/console/reader.h"
+#include "read/recording/manifest.h"
 #include "read/recording/reader.h"
+#include "read/runs.h"
+#include "read/saved/reader.h"
 #include "read/trace/reader.h"
 #include "read/unrelated.h"
 
 namespace compilescope {
+namespace {
 
-Run read_evidence(const std::vector<std::string>& paths, const ReadOptions& options) {
-  const std::array readers = {make_trace_reader(options), make_recording_reader(options)};
-  Run run;
-  const auto on_source = [&](Source& source) {
-    for (const auto& reader : readers) {
-      if (reader->recognises(source)) {
-        reader->add(source);
-        break;
+constexpr int kMostCollectors = 4;
+
+constexpr std::string_view kHowToRecord =
+    "Record a job with: compilescope run -- python train.py\n"
+    "Or run it with TORCH_TRACE=logs, or with TORCH_LOGS=graph_breaks,recompiles and keep stderr.\n"
+    "A console log shows nothing for a job that compiled without a break or a recompile.";
+
+std::string_view folder_of(std::string_view file) {
+  return file.substr(0, file.size() - base_name(file).size());
+}
+
+// Files may be given in any order, and merged reports must equal one reading of all their logs.
+void sort_processes(std::vector<Process>& processes) {
+  std::ranges::stable_sort(processes, {}, [](const Process& process) {
+    return std::tuple(process.rank.value_or(INT_MAX), std::string_view(process.first_logged),
+                      process.pid);
+  });
+}
+
+void drop_repeated_warnings(std::vector<Warning>& warnings) {
+  std::set<std::string> seen;
+  std::erase_if(warnings, [&](const Warning& warning) {
+    return !seen.insert(describe_warning(warning)).second;
+  });
+}
+
+// Gives each source to the reader of its format, and puts the readers' results together.
+class EvidenceReader {
+ public:
+  explicit EvidenceReader(const ReadOptions& options)
+      : options_(options),
+        trace_(make_trace_reader(options)),
+        console_(make_console_reader(options)),
+        recording_(make_recording_reader(options)),
+        saved_(make_saved_reader()) {}
+
+  SourceVisitor visitor() {
+    return {.on_source =
+                [this](Source& source) {
+                  ++files_;
+                  filled_files_ += trim(source.head).empty() ? 0 : 1;
+                  dispatch(source, 0);
+                },
+            .on_problem =
+                [this](const InputProblem& problem) {
+                  run_.warnings.push_back(
+                      {problem.loses_data ? WarningKind::kDamaged : WarningKind::kSkipped,
+                       problem.message, problem.file, problem.offset});
+                },
+            .is_unrelated = is_unrelated_path,
+            .on_progress = options_.on_progress};
+  }
+
+  Run finish(std::string_view inputs) {
+    trace_->finish(run_);
+    drop_copies(run_);
+    console_->finish(run_);
+    recording_->finish(run_);
+    saved_->finish(run_);
+    drop_copies(run_);
+    if (run_.processes.empty() && !run_.job) {
+      refuse(inputs);
+    }
+    const std::size_t processes = run_.processes.size();
+    choose_run(options_.run, run_);
+    if (run_.processes.size() < processes) {
+      choose_job();
+    }
+    sort_processes(run_.processes);
+    if (std::ranges::any_of(run_.processes, [](const Process& process) {
+          return process.has_console && !process.has_trace;
+        })) {
+      run_.warnings.push_back(
+          {WarningKind::kMissing,
+           "a console log holds no compile times or inputs; to get them, record "
+           "the job with: compilescope run -- python train.py"});
+    }
+    drop_repeated_warnings(run_.warnings);
+    return std::move(run_);
+  }
+
+ private:
+  // NOLINTNEXTLINE(misc-no-recursion): kMostCollectors bounds it.
+  void dispatch(Source& source, int collectors) {
+    std::unique_ptr<ByteStream> undone;
+    FormatReader* reader = nullptr;
+    for (FormatReader* candidate : {recording_.get(), saved_.get()}) {
+      reader = reader == nullptr && candidate->recognises(source) ? candidate : reader;
+    }
+    const bool is_trace = reader == nullptr && trace_->recognises(source);
+    if (reader == nullptr && collectors < kMostCollectors) {
+      undone = is_trace ? nullptr : open_enveloped_lines(source);
+      undone = undone ? std::move(undone) : open_prefixed_trace(source);
+    }
+    if (undone) {
+      PeekStream lines(*undone);
+      Source inner{source.name, lines.head(), lines, std::nullopt, source.is_named};
+      dispatch(inner, collectors + 1);
+    } else if (reader != nullptr) {
+      note_job(source);
+      reader->add(source);
+    } else if (is_trace) {
+      trace_->add(source);
+    } else if (console_->recognises(source)) {
+      console_->add(source);
+    }
+  }
+
+  void note_job(const Source& source) {
+    if (is_manifest(source.head)) {
+      if (std::optional<Manifest> manifest = parse_manifest(source.head, source.name)) {
+        jobs_.emplace(folder_of(source.name),
+                      std::make_shared<const Job>(std::move(manifest->job)));
       }
     }
-  };
-  const auto on_problem = [&](const InputProblem& problem) {
-    run.warnings.push_back({problem.loses_data ? WarningKind::kDamaged : WarningKind::kSkipped,
-                            problem.message, problem.file, problem.offset});
-  };
-  walk_paths(paths, {on_source, on_problem, is_unrelated_path, options.on_progress});
-  for (const auto& reader : readers) {
-    reader->finish(run);
   }
-  if (run.processes.empty() && !run.job) {
-    throw Error("no torch.compile log in " + join(paths, ", "),
-                "Record one with: compilescope run -- python train.py");
+
+  // The job that the readers settled on may be that of a run which was left out.
+  void choose_job() {
+    run_.job = nullptr;
+    for (const Process& process : run_.processes) {
+      const auto job =
+          jobs_.find(folder_of(process.files.empty() ? std::string_view() : process.files.front()));
+      if (job != jobs_.end() && (!run_.job || run_.job->exit_status.value_or(0) == 0)) {
+        run_.job = job->second;
+      }
+    }
   }
-  std::ranges::stable_sort(run.processes, {},
-                           [](const Process& process) { return process.rank.value_or(INT_MAX); });
-  return run;
+
+  [[noreturn]] void refuse(std::string_view inputs) const {
+    if (!run_.warnings.empty()) {
+      throw Error(fmt::format("no usable torch.compile log in {}: {}", inputs,
+                              describe_warning(run_.warnings.front())),
+                  std::string(kHowToRecord));
+    }
+    std::string cause = "it holds no trace, saved report, or message of torch.compile";
+    if (filled_files_ == 0) {
+      cause = files_ == 0 ? "it holds no log files" : "it is empty";
+    }
+    throw Error(fmt::format("no torch.compile log in {}: {}", inputs, cause),
+                std::string(kHowToRecord));
+  }
+
+  const ReadOptions& options_;
+  std::unique_ptr<FormatReader> trace_;
+  std::unique_ptr<FormatReader> console_;
+  std::unique_ptr<FormatReader> recording_;
+  std::unique_ptr<FormatReader> saved_;
+  std::map<std::string, std::shared_ptr<const Job>, std::less<>> jobs_;
+  std::size_t files_ = 0;
+  std::size_t filled_files_ = 0;
+  Run run_;
+};
+
+}  // namespace
+
+Run read_evidence(const std::vector<std::string>& paths, const ReadOptions& options) {
+  EvidenceReader reader(options);
+  walk_paths(paths, reader.visitor());
+  std::vector<std::string> names = paths;
+  std::ranges::replace(names, "-", "standard input");
+  return reader.finish(list_in_words(names));
+}
+
+Run read_evidence_in_memory(const std::vector<NamedBytes>& files, const ReadOptions& options) {
+  EvidenceReader reader(options);
+  const SourceVisitor visitor = reader.visitor();
+  for (const NamedBytes& file : files) {
+    MemoryStream stream(file.bytes);
+    unpack(stream, {.name = file.name, .is_named = true}, visitor);
+  }
+  return reader.finish("memory");
 }
 
 std::string describe_warning(const Warning& warning) {

@@ -11,9 +11,9 @@
 namespace compilescope {
 namespace {
 
-constexpr std::array<std::string_view, 8> kFolders = {
-    ".git",         ".hg",           "__pycache__",   "__MACOSX",
-    "node_modules", "site-packages", "dist-packages", ".mypy_cache"};
+constexpr std::array<std::string_view, 9> kFolders = {
+    ".git",          ".hg",           "__pycache__", "__MACOSX", "node_modules",
+    "site-packages", "dist-packages", ".mypy_cache", ".recorder"};
 
 // Source code and pages quote PyTorch's messages; checkpoints are large zip archives.
 constexpr std::array<std::string_view, 24> kExtensions = {

@@ -1,0 +1,238 @@
+#include "read/console/assembler.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.h"
+#include "input/line_blocks.h"
+#include "read/console/keywords.h"
+
+namespace compilescope {
+namespace {
+
+constexpr int kPatienceLines = 50;
+constexpr std::size_t kMostOpenMessages = 2048;
+constexpr std::size_t kMostMessageBytes = std::size_t{1} << 20U;
+constexpr std::size_t kMostLeadBytes = 1024;
+
+Origin writer_of(const PrefixedLine& line) {
+  Origin origin = origin_of(line.lead);
+  origin.pid = line.pid ? line.pid : origin.pid;
+  return origin;
+}
+
+// Whether a message from `origin` shows that an earlier one has ended.
+bool supersedes(const Origin& origin, const std::optional<CompileId>& id, const Message& earlier) {
+  // Where prefixes were trimmed, only their ids tell interleaved messages apart.
+  return origin == earlier.origin && (origin.pid || !id || !earlier.id || id == earlier.id);
+}
+
+std::size_t line_start(std::string_view text, std::size_t position) {
+  while (position > 0 && !is_line_end(text[position - 1])) {
+    --position;
+  }
+  return position;
+}
+
+// Whether a line's last bytes could be the start of "V0412 08:15:02.417000 4821 torch/…".
+bool ends_in_cut_prefix(std::string_view line) {
+  line.remove_prefix(known_wrappers_size(line));
+  return !line.empty() && contains("VIWE", line.substr(0, 1)) &&
+         before(line.substr(1), " ").find_first_not_of("0123456789") == std::string_view::npos &&
+         !contains(line, "] ");
+}
+
+}  // namespace
+
+MessageAssembler::MessageAssembler(std::function<void(const Message&)> deliver)
+    : deliver_(std::move(deliver)) {}
+
+void MessageAssembler::add_lines(std::string_view lines, std::uint64_t offset) {
+  const bool ends_whole = lines.empty() || is_line_end(lines.back());
+  for (std::string_view rest = lines; !rest.empty();) {
+    if (patience_ == 0) {
+      const std::size_t keyword = find_keyword(rest);
+      rest.remove_prefix(line_start(rest, std::min(keyword, rest.size())));
+      if (rest.empty()) {
+        return;
+      }
+    }
+    line_offset_ = offset + (lines.size() - rest.size());
+    const std::string_view line = without_colours(consume_any_line(rest), plain_line_);
+    Open* const taker = add_line(line);
+    patience_ =
+        taker != nullptr || !lone_prefix_.empty() ? kPatienceLines : std::max(patience_ - 1, 0);
+    if (rest.empty() && !ends_whole) {
+      const bool is_inside = taker != nullptr && !taker->wording.is_finished() &&
+                             taker->message.kind != MessageKind::kTraceback;
+      if (is_inside) {
+        taker->message.is_cut = true;
+      }
+      if (is_inside || (taker == nullptr && (ends_in_cut_prefix(line) || parse_prefix(line)))) {
+        cut_offset_ = line_offset_;
+      }
+    }
+    if (patience_ == 0 && std::exchange(has_bare_takers_, false)) {
+      std::ranges::for_each(open_, [](Open& open) { open.takes_bare_lines = false; });
+    }
+  }
+}
+
+void MessageAssembler::finish() {
+  for (; !open_.empty(); open_.pop_back()) {
+    deliver_(open_.back().message);
+  }
+}
+
+MessageAssembler::Open* MessageAssembler::add_line(std::string_view line) {
+  const bool is_repeated = consume_repeat_note(line);
+  const std::string lone_prefix = std::exchange(lone_prefix_, {});
+  Open* taker = nullptr;
+  if (const std::optional<PrefixedLine> prefixed = parse_prefix(line)) {
+    taker = add_prefixed(*prefixed);
+    if (trim(prefixed->body).empty()) {
+      lone_prefix_ = line;
+    }
+  } else {
+    taker = lone_prefix.empty() ? nullptr : add_rewrapped(lone_prefix, line);
+    taker = taker != nullptr ? taker : add_bare(line);
+  }
+  is_deduplicated_ = is_deduplicated_ || (is_repeated && taker != nullptr);
+  return taker;
+}
+
+MessageAssembler::Open* MessageAssembler::add_prefixed(const PrefixedLine& line) {
+  Open* const open = find_open(writer_of(line), line.site);
+  // What is indented, or raised, is quoted by a message rather than the start of one.
+  std::optional<Header> header = find_header(line.body);
+  const std::size_t first_word = line.body.starts_with("('") ? 2 : 0;
+  if (header && (header->kind == MessageKind::kTraceback ||
+                 (open != nullptr && header->position != first_word))) {
+    header.reset();
+  }
+  if (!header && line.artifact == "graph_breaks" && line.body.starts_with("Graph break: ")) {
+    header = Header{MessageKind::kBreak, 0};  // torch 2.1, with a reason of several lines.
+  }
+  if (header && (open == nullptr || !open->wording.contains_header(header->kind, line.body))) {
+    PrefixedLine first = line;
+    first.body.remove_prefix(header->position);
+    return begin(header->kind, first);
+  }
+  if (open == nullptr) {
+    return nullptr;
+  }
+  open->takes_bare_lines = false;
+  if (open->message.origin.label.empty()) {
+    open->message.origin.label = writer_of(line).label;
+  }
+  return append(*open, line.body);
+}
+
+// A paste may have a prefix alone on one line and its words on the next.
+MessageAssembler::Open* MessageAssembler::add_rewrapped(std::string_view prefix,
+                                                        std::string_view line) {
+  std::optional<PrefixedLine> joined = parse_prefix(prefix);
+  if (!joined) {
+    return nullptr;
+  }
+  const std::size_t lead = repeated_lead_size(line, joined->lead);
+  joined->body = line.substr(lead);
+  const Open* const open = find_open(writer_of(*joined), joined->site);
+  const std::optional<Header> header = find_header(joined->body);
+  const bool fits = header ? header->position == 0 && header->kind != MessageKind::kTraceback
+                           : open != nullptr && open->wording.accepts(joined->body);
+  return fits && !trim(joined->body).empty() ? add_prefixed(*joined) : nullptr;
+}
+
+MessageAssembler::Open* MessageAssembler::add_bare(std::string_view line) {
+  const std::optional<Header> header =
+      find_keyword(line) == std::string_view::npos ? std::nullopt : find_header(line);
+  const BareMatch match = find_open_for_bare(line);
+  if (!header) {
+    return match.open != nullptr && match.open->wording.accepts(match.body)
+               ? append(*match.open, match.body)
+               : nullptr;
+  }
+  const std::string_view words = line.substr(header->position);
+  if (match.open != nullptr && match.open->wording.contains_header(header->kind, words)) {
+    return append(*match.open, words);
+  }
+  return begin(header->kind, {.lead = line.substr(0, header->position), .body = words});
+}
+
+MessageAssembler::Open* MessageAssembler::begin(MessageKind kind, const PrefixedLine& line) {
+  Origin origin = writer_of(line);
+  const auto ended = std::ranges::find_if(
+      open_, [&](const Open& open) { return supersedes(origin, line.id, open.message); });
+  if (ended != open_.end() || open_.size() == kMostOpenMessages) {
+    const auto closing = ended != open_.end() ? ended : std::prev(open_.end());
+    deliver_(closing->message);
+    open_.erase(closing);
+  }
+  open_.push_front({.message = {.kind = kind,
+                                .origin = std::move(origin),
+                                .logged = logged_date(line),
+                                .id = line.id,
+                                .artifact = std::string(line.artifact),
+                                .text = std::string(line.body.substr(0, kMostMessageBytes)),
+                                .number = begun_++},
+                    .wording = Continuation(kind, line.body),
+                    .lead = std::string(line.lead.substr(0, kMostLeadBytes)),
+                    .site = std::string(line.site)});
+  has_bare_takers_ = true;
+  return &open_.front();
+}
+
+MessageAssembler::Open* MessageAssembler::append(Open& open, std::string_view body) {
+  std::string& text = open.message.text;
+  if (text.size() < kMostMessageBytes) {
+    text.append("\n").append(body.substr(0, kMostMessageBytes));
+  }
+  open.wording.advance(body);
+  return &open;
+}
+
+MessageAssembler::Open* MessageAssembler::find_open(const Origin& origin, std::string_view site) {
+  Open* unlabelled = nullptr;
+  for (Open& open : open_) {
+    const Origin& own = open.message.origin;
+    if (own.pid != origin.pid || own.rank != origin.rank || open.site != site) {
+      continue;
+    }
+    if (own.label == origin.label) {
+      return &open;
+    }
+    // A progress bar can part a first line from its wrappers, or pass for one of them.
+    const bool is_alike =
+        own.label.starts_with(origin.label) || origin.label.starts_with(own.label);
+    unlabelled = unlabelled == nullptr && is_alike ? &open : unlabelled;
+  }
+  return unlabelled;
+}
+
+MessageAssembler::BareMatch MessageAssembler::find_open_for_bare(std::string_view line) {
+  const std::size_t known = known_wrappers_size(line);
+  const Origin stated = origin_of(line.substr(0, known));
+  BareMatch fallback;
+  for (Open& open : open_) {
+    const Origin& own = open.message.origin;
+    if (!open.takes_bare_lines || (stated.rank && stated.rank != own.rank) ||
+        !(own.label.empty() || own.label.starts_with(stated.label))) {
+      continue;
+    }
+    const std::size_t lead = std::max(known, repeated_lead_size(line, open.lead));
+    const Origin origin = lead == known ? stated : origin_of(line.substr(0, lead));
+    if (origin.rank && origin.rank != own.rank) {
+      continue;
+    }
+    if (origin.label == own.label) {
+      return {&open, line.substr(lead)};
+    }
+    if (fallback.open == nullptr && (origin.label.empty() || own.label.empty())) {
+      fallback = {&open, line.substr(lead)};
+    }
+  }
+  return fallback;
+}
+
+}  // namespace compilescope

@@ -1,0 +1,20 @@
+#pragma once
+
+// Undoes what log collectors do to whole files. Each function gives null if the source's head shows
+// that there is nothing to undo; the stream that it returns borrows the source's.
+
+#include <memory>
+
+#include "input/byte_stream.h"
+#include "input/source.h"
+
+namespace compilescope {
+
+// Takes lines out of JSON objects (Docker, cloud logging, notebooks), and joins those that a
+// container runtime has split.
+std::unique_ptr<ByteStream> open_enveloped_lines(Source& source);
+
+// Removes what stands before the lines of a TORCH_TRACE log, and ends each in LF.
+std::unique_ptr<ByteStream> open_prefixed_trace(Source& source);
+
+}  // namespace compilescope

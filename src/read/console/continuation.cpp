@@ -1,0 +1,125 @@
+#include "read/console/continuation.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "base/strings.h"
+
+namespace compilescope {
+namespace {
+
+// An exception's text may hold a whole graph, but must not swallow the rest of the log.
+constexpr int kMostProseLines = 400;
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts,
+                             [&](std::string_view start) { return text.starts_with(start); });
+}
+
+std::size_t indent_of(std::string_view line) {
+  return line.size() - trim_start(line).size();
+}
+
+bool starts_traceback(std::string_view line) {
+  return line.starts_with("Traceback (most recent call last)");
+}
+
+}  // namespace
+
+Continuation::Continuation(MessageKind kind, std::string_view first_line) : kind_(kind) {
+  const bool is_old_break = first_line.starts_with("Graph break: ");
+  awaits_traceback_ = kind == MessageKind::kWontConvert || is_old_break;
+  awaits_user_code_ = kind == MessageKind::kItemWarning;
+  if (kind == MessageKind::kBuiltinWarning || kind == MessageKind::kCudagraphSkip ||
+      first_line.starts_with("Unsupported break") || contains(first_line, "triggered by")) {
+    part_ = Part::kFinished;
+  } else if (kind == MessageKind::kTraceback) {
+    part_ = starts_traceback(first_line) ? Part::kTraceback : Part::kProse;
+  } else if (kind == MessageKind::kBackendWarning ||
+             (kind == MessageKind::kBreak && !contains(first_line, "from user code at"))) {
+    part_ = Part::kProse;
+  }
+}
+
+bool Continuation::contains_header(MessageKind kind, std::string_view line) const {
+  if (is_finished()) {
+    return false;
+  }
+  if (kind == MessageKind::kTraceback) {
+    return starts_traceback(line) ? awaits_traceback_ : part_ == Part::kTraceback;
+  }
+  if (kind == MessageKind::kBackendWarning) {
+    return kind_ == MessageKind::kBreak && part_ == Part::kProse && awaits_reason_;
+  }
+  return kind == MessageKind::kBreak && awaits_user_code_ && line.starts_with("Graph break: from");
+}
+
+bool Continuation::accepts(std::string_view line) const {
+  if (part_ == Part::kProse || part_ == Part::kContext) {
+    return true;
+  }
+  return !is_finished() && (trim(line).empty() || is_known_line(line));
+}
+
+bool Continuation::is_known_line(std::string_view line) const {
+  const std::string_view text = trim_start(line);
+  if (kind_ == MessageKind::kRecompile) {
+    // A list in the text around a paste is not indented as the reasons are.
+    return text.starts_with("triggered by the following") ||
+           (text.starts_with("guard ") && contains(text, " failures:")) ||
+           (text.starts_with('-') && indent_of(line) >= indent_);
+  }
+  if (kind_ == MessageKind::kLimit) {
+    return starts_with_any(text, {"function:", "last reason:", "reasons:", "To log all",
+                                  "To diagnose", "to diagnose", "User stack trace:", "File \""}) ||
+           line.starts_with("    ");
+  }
+  return line.starts_with(' ') || is_chain_line(text) ||
+         (part_ == Part::kTraceback && is_exception_line(text)) ||
+         starts_with_any(text, {"File \"", "User code traceback:", "Stack variable source",
+                                "For more details about", "*** While handling", "or:", "due to:",
+                                "to include these operations", "==========", "from user code:"});
+}
+
+void Continuation::advance(std::string_view line) {
+  const std::string_view text = trim(line);
+  if (kind_ == MessageKind::kRecompile) {
+    indent_ = text.starts_with("triggered by") ? indent_of(line) : indent_;
+  } else if (kind_ == MessageKind::kLimit) {
+    part_ = starts_with_any(text, {"To diagnose", "to diagnose"}) ? Part::kFinished : part_;
+  } else if (starts_traceback(text)) {
+    part_ = Part::kTraceback;
+    awaits_traceback_ = false;
+  } else if (is_chain_line(text)) {
+    awaits_traceback_ = true;
+  } else if (part_ == Part::kTraceback) {
+    if (is_exception_line(line)) {
+      part_ = is_compiler_exception(line) ? Part::kProse : Part::kIndented;
+      // WON'T CONVERT prints its traceback twice.
+      awaits_traceback_ = kind_ == MessageKind::kWontConvert && !has_exception_;
+      has_exception_ = has_exception_ || is_compiler_exception(line);
+    }
+  } else if (!is_finished()) {
+    advance_free_text(text);
+  }
+}
+
+void Continuation::advance_free_text(std::string_view line) {
+  if (!line.empty()) {
+    awaits_reason_ = line.starts_with("Graph Break Reason:") && line.ends_with(':');
+  }
+  if (line.starts_with("Graph break: from")) {
+    awaits_user_code_ = false;
+  } else if (line.starts_with("*** While handling")) {
+    part_ = Part::kProse;
+  } else if (line.starts_with("Developer debug context:")) {
+    part_ = Part::kContext;
+  } else if (line == "Adding a graph break.") {
+    part_ = kind_ == MessageKind::kBackendWarning ? Part::kFinished : Part::kIndented;
+  } else if (starts_with_any(line, {"User code traceback:", "from user code:", "Reason: "}) ||
+             (part_ == Part::kContext && line.empty()) || ++prose_lines_ > kMostProseLines) {
+    part_ = Part::kIndented;
+  }
+}
+
+}  // namespace compilescope

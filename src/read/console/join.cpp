@@ -1,0 +1,167 @@
+#include "read/console/join.h"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "base/containers.h"
+#include "base/strings.h"
+#include "read/log_dates.h"
+
+namespace compilescope {
+namespace {
+
+// One clock stamps a console and its trace, and a container gives its next job the same pid.
+constexpr double kMostSecondsApart = 2;
+
+bool is_same_function(const Location& left, const Location& right) {
+  return left.file.empty() || right.file.empty() ||
+         (left.function == right.function && portable_path(left.file) == portable_path(right.file));
+}
+
+// A trace may have been cut before the console's first message.
+bool carries_on(const Process& console, const Process& trace) {
+  const auto has_other_id = [&](const Compile& told) {
+    return std::ranges::find(trace.compiles, told.id, &Compile::id) == trace.compiles.end();
+  };
+  return console.first_logged > trace.last_logged &&
+         console.first_logged.starts_with(before(trace.last_logged, " ")) &&
+         std::ranges::all_of(console.compiles, has_other_id);
+}
+
+bool could_be_one(const Process& console, const Process& trace) {
+  if (!trace.has_trace || (console.rank && trace.rank && console.rank != trace.rank)) {
+    return false;
+  }
+  if (console.pid && trace.pid && console.pid != trace.pid) {
+    return false;
+  }
+  if (const std::optional<double> apart = seconds_apart(console, trace)) {
+    return *apart <= kMostSecondsApart || (console.pid && trace.pid && carries_on(console, trace));
+  }
+  return std::ranges::all_of(console.compiles, [&](const Compile& told) {
+    return trace.compiles.empty() ||
+           std::ranges::any_of(trace.compiles, [&](const Compile& traced) {
+             return is_same_function(told.function, traced.function);
+           });
+  });
+}
+
+// The trace may only know that there was a break, where the console knows the line.
+void add_break_locations(std::vector<GraphBreak> told, Compile& traced) {
+  std::vector<bool> is_located(traced.breaks.size());
+  for (GraphBreak& found : told) {
+    std::optional<std::size_t> best;
+    for (std::size_t index = 0; index < is_located.size(); ++index) {
+      const BreakKind kind = traced.breaks[index].kind;
+      if (!is_located[index] && (kind == found.kind || kind == BreakKind::kUnknown) &&
+          (!best || (kind == found.kind && traced.breaks[*best].kind != kind))) {
+        best = index;
+      }
+    }
+    if (!best) {
+      traced.breaks.push_back(std::move(found));
+      continue;
+    }
+    GraphBreak& known = traced.breaks[*best];
+    is_located[*best] = true;
+    found.is_counted = known.is_counted;
+    found.obstacle = found.obstacle == Obstacle::kNone ? known.obstacle : found.obstacle;
+    found.stack = found.stack.empty() ? known.stack : found.stack;
+    known = std::move(found);
+  }
+}
+
+void fill_in(Compile told, Compile& traced, bool trace_logs_breaks) {
+  if (!trace_logs_breaks) {
+    add_break_locations(std::move(told.breaks), traced);
+  }
+  if (told.limit_hit) {
+    LimitHit& hit = traced.limit_hit ? *traced.limit_hit : traced.limit_hit.emplace();
+    hit.setting = told.limit_hit->setting.empty() ? hit.setting : told.limit_hit->setting;
+    hit.limit = told.limit_hit->limit ? told.limit_hit->limit : hit.limit;
+    hit.was_fatal = told.limit_hit->was_fatal ? told.limit_hit->was_fatal : hit.was_fatal;
+    traced.outcome = Outcome::kLimitHit;
+  }
+  if (told.failure && traced.failure) {
+    traced.failure->was_fatal = told.failure->was_fatal;
+    traced.outcome = Outcome::kError;
+  }
+  if (traced.cudagraph_skips.empty()) {
+    traced.cudagraph_skips = std::move(told.cudagraph_skips);
+  }
+}
+
+// Exceptions are printed outside any compile, so they carry no id.
+Compile* compile_that_raised(const Compile& told, std::vector<Compile>& traced) {
+  const auto found = std::find_if(traced.rbegin(), traced.rend(), [&](const Compile& compile) {
+    const bool is_alike = told.failure
+                              ? compile.failure && compile.failure->type == told.failure->type
+                              : told.limit_hit && compile.limit_hit;
+    return is_alike && is_same_function(told.function, compile.function);
+  });
+  return found == traced.rend() ? nullptr : &*found;
+}
+
+void join_process(Process console, Process& trace) {
+  std::multimap<CompileId, std::size_t> unmatched;
+  for (std::size_t index = 0; index < trace.compiles.size(); ++index) {
+    unmatched.emplace(trace.compiles[index].id, index);
+  }
+  const bool is_trace_short = console.last_logged >= trace.last_logged;
+  for (Compile& told : console.compiles) {
+    if (told.id == CompileId()) {
+      if (Compile* const traced = compile_that_raised(told, trace.compiles)) {
+        fill_in(std::move(told), *traced, true);
+      }
+      continue;
+    }
+    const auto [first, last] = unmatched.equal_range(told.id);
+    const bool is_only_one = first != last && std::next(first) == last;
+    const auto match = std::find_if(first, last, [&](const auto& entry) {
+      const Compile& traced = trace.compiles[entry.second];
+      return is_same_function(told.function, traced.function) &&
+             (is_only_one || told.breaks.empty() || !traced.breaks.empty());
+    });
+    if (match != last) {
+      fill_in(std::move(told), trace.compiles[match->second], trace.logs_breaks);
+      unmatched.erase(match);
+    } else if (is_trace_short && !trace.has_console) {
+      trace.compiles.push_back(std::move(told));
+    }
+  }
+  trace.has_console = true;
+  trace.rank = trace.rank ? trace.rank : console.rank;
+  for (std::string& file : console.files) {
+    add_once(trace.files, std::move(file));
+  }
+}
+
+}  // namespace
+
+void join_console(std::vector<Process> consoles, std::vector<Process>& processes) {
+  const std::size_t traces = processes.size();
+  for (Process& console : consoles) {
+    // Of several that fit, the nearest in time, or else the latest.
+    const auto fitness = [&](const Process& trace) {
+      return std::pair(-seconds_apart(console, trace).value_or(0),
+                       std::string_view(trace.first_logged));
+    };
+    Process* best = nullptr;
+    for (std::size_t index = 0; index < traces; ++index) {
+      Process& trace = processes[index];
+      if (could_be_one(console, trace) && (best == nullptr || fitness(trace) > fitness(*best))) {
+        best = &trace;
+      }
+    }
+    if (best != nullptr) {
+      join_process(std::move(console), *best);
+    } else {
+      processes.push_back(std::move(console));
+    }
+  }
+}
+
+}  // namespace compilescope

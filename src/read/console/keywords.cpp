@@ -1,0 +1,100 @@
+#include "read/console/keywords.h"
+
+// Any keyword of 11 bytes covers one of the 4-byte words that start at every 8th position, so only
+// those are looked up, in a small table of the keywords' own 4-byte words. That needs no vector
+// code, and its cost does not grow with the number of keywords.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+namespace compilescope {
+namespace {
+
+constexpr std::size_t kStride = 8;
+constexpr std::size_t kGramBytes = sizeof(std::uint32_t);
+constexpr std::size_t kKeywordBytes = kStride + kGramBytes - 1;
+
+constexpr std::array<std::string_view, 14> kKeywords = {
+    "Recompiling", "Graph break",   "ted break i", "WON'T CONVE", "rch._dynamo",
+    "rch/_dynamo", "ch\\_dynamo\\", "_recompiles", "graph_break", "_inductor.e",
+    "Traceback (", "ckend compi",   "Dynamo does", "g cudagraph"};
+static_assert(std::ranges::all_of(kKeywords, [](std::string_view word) {
+  return word.size() == kKeywordBytes;
+}));
+
+std::uint32_t gram_at(const char* bytes) {
+  std::uint32_t gram = 0;
+  std::memcpy(&gram, bytes, sizeof gram);
+  return gram;
+}
+
+class GramTable {
+ public:
+  GramTable() {
+    for (const std::string_view keyword : kKeywords) {
+      for (std::size_t shift = 0; shift < kStride; ++shift) {
+        std::uint8_t& first = first_[slot(gram_at(keyword.data() + shift))];
+        entries_.push_back({keyword, shift, first});
+        first = static_cast<std::uint8_t>(entries_.size() - 1);
+      }
+    }
+  }
+
+  // Not 0 if a keyword may cover the word at `bytes`.
+  std::uint8_t probe(const char* bytes) const { return first_[slot(gram_at(bytes))]; }
+
+  std::size_t keyword_covering(std::string_view text, std::size_t at) const {
+    for (std::size_t index = probe(text.data() + at); index != 0; index = entries_[index].next) {
+      const Entry& entry = entries_[index];
+      if (at >= entry.shift && text.substr(at - entry.shift).starts_with(entry.keyword)) {
+        return at - entry.shift;
+      }
+    }
+    return std::string_view::npos;
+  }
+
+ private:
+  static constexpr unsigned kSlotBits = 14;
+
+  struct Entry {
+    std::string_view keyword;
+    std::size_t shift = 0;
+    std::size_t next = 0;
+  };
+
+  static std::size_t slot(std::uint32_t gram) {
+    constexpr std::uint32_t kGoldenRatio = 0x9E3779B1;
+    return (gram * kGoldenRatio) >> (32U - kSlotBits);
+  }
+
+  std::array<std::uint8_t, std::size_t{1} << kSlotBits> first_{};
+  std::vector<Entry> entries_ = std::vector<Entry>(1);  // Index 0 ends a chain.
+};
+
+}  // namespace
+
+std::size_t find_keyword(std::string_view text) {
+  static const GramTable table;
+  constexpr std::size_t kGroupBytes = 4 * kStride;
+  for (std::size_t group = 0; group < text.size(); group += kGroupBytes) {
+    const char* const bytes = text.data() + group;
+    if (group + kGroupBytes <= text.size() &&
+        (table.probe(bytes) | table.probe(bytes + kStride) | table.probe(bytes + (2 * kStride)) |
+         table.probe(bytes + (3 * kStride))) == 0) {
+      continue;
+    }
+    for (std::size_t at = group; at < group + kGroupBytes && at + kGramBytes <= text.size();
+         at += kStride) {
+      if (const std::size_t found = table.keyword_covering(text, at);
+          found != std::string_view::npos) {
+        return found;
+      }
+    }
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace compilescope
