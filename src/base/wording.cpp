@@ -79,4 +79,8 @@ std::string list_in_words(const std::vector<std::string>& items, std::size_t lim
                      cut ? fmt::format("{} more", items.size() - limit) : items.back());
 }
 
+void add_paragraph(std::string& text, std::string_view paragraph) {
+  text.append(text.empty() || paragraph.empty() ? "" : "\n").append(paragraph);
+}
+
 }  // namespace compilescope

@@ -18,5 +18,7 @@ std::string format_bytes(std::uint64_t bytes);
 std::string format_ranges(const std::vector<int>& numbers);
 // "a, b and c"; past `limit` items, "a, b and 3 more".
 std::string list_in_words(const std::vector<std::string>& items, std::size_t limit = 4);
+// Adds a paragraph to a text that has one on each line; an empty one is dropped.
+void add_paragraph(std::string& text, std::string_view paragraph);
 
 }  // namespace compilescope

@@ -4,7 +4,7 @@ namespace compilescope {
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make : {make_run_command}) {
+  for (const auto make : {make_run_command, make_report_command, make_rules_command}) {
     commands.push_back(make());
   }
   return commands;

@@ -8,6 +8,8 @@
 namespace compilescope {
 
 // Each is defined in the file of its name.
+std::unique_ptr<Command> make_report_command();
+std::unique_ptr<Command> make_rules_command();
 std::unique_ptr<Command> make_run_command();
 
 // In the order that --help lists them.

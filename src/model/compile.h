@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -58,6 +59,21 @@ struct Phases {
   double total() const { return forward() + backward; }
   Phases& operator+=(const Phases& other);
 };
+
+struct PhaseName {
+  double Phases::* member;
+  std::string_view key;
+  std::string_view label;
+};
+
+inline constexpr std::array<PhaseName, 6> kPhaseNames = {{
+    {&Phases::dynamo, "dynamo", "Dynamo"},
+    {&Phases::restarts, "restarts", "restarts"},
+    {&Phases::aot_autograd, "aot_autograd", "AOTAutograd"},
+    {&Phases::inductor, "inductor", "Inductor"},
+    {&Phases::codegen, "codegen", "code generation"},
+    {&Phases::backward, "backward", "backward"},
+}};
 
 struct TensorFacts {
   std::vector<std::int64_t> size;  // -1 where symbolic.

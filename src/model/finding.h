@@ -45,9 +45,18 @@ struct ProcessShare {
   std::int64_t count = 0;
 };
 
-// A part of one compile's time that a finding answers for.
+enum class Portion : std::uint8_t {
+  kWhole,     // The compile would not have happened. Findings that all say so split its time.
+  kRestarts,  // Only its thrown-away tracing.
+  kBackend,   // Only what a cache could have saved, and only if no finding takes the whole.
+  kNothing,   // The compile is involved, at no cost.
+};
+
+// A part of one compile's time that a finding answers for. Rules give the portion, and
+// diagnose() the seconds.
 struct Charge {
   CompileRef compile;
+  Portion portion = Portion::kWhole;
   std::optional<double> seconds;
 };
 

@@ -14,7 +14,10 @@ namespace {
 constexpr std::int64_t kLargestPid = std::int64_t{1} << 32U;
 
 std::optional<int> rank_in_name(std::string_view name) {
-  std::string_view rest = after(base_name(name), "_rank_");
+  // tlparse keeps its copy of each rank's log as rank_N/raw.log.
+  std::string_view rest = name.ends_with("/raw.log")
+                              ? after(base_name(before(name, "/raw.log")), "rank_")
+                              : after(base_name(name), "_rank_");
   return consume_int(rest);
 }
 

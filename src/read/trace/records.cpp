@@ -11,6 +11,7 @@
 #include "base/json_cursor.h"
 #include "base/strings.h"
 #include "base/wording.h"
+#include "input/limits.h"
 
 namespace compilescope {
 namespace {
@@ -138,9 +139,9 @@ void RecordScanner::scan(ByteStream& stream, ByteRange range, std::string_view i
     std::memmove(buffer_.data(), &buffer_[start], size - start);
     offset += start;
     size -= start;
-    if (size > kMaxRecordBytes) {
+    if (size > kMaxLineBytes) {
       throw Error(fmt::format("{}: the record at byte {} is larger than the limit of {}",
-                              input_name, offset, format_bytes(kMaxRecordBytes)),
+                              input_name, offset, format_bytes(kMaxLineBytes)),
                   "PyTorch writes no such record. Check that the file is a whole, unedited "
                   "TORCH_TRACE log.");
     }

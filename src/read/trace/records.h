@@ -20,9 +20,6 @@
 
 namespace compilescope {
 
-// A record is held in memory whole. Real ones reach a few megabytes.
-inline constexpr std::size_t kMaxRecordBytes = std::size_t{128} << 20U;
-
 // kJsonPadding readable bytes follow both texts.
 struct TraceRecord {
   std::uint64_t offset = 0;
@@ -57,7 +54,7 @@ class RecordScanner {
  public:
   explicit RecordScanner(std::size_t block_bytes) : block_bytes_(block_bytes) {}
 
-  // Throws Error, naming the input, for a record of more than kMaxRecordBytes.
+  // Throws Error, naming the input, for a record of more than kMaxLineBytes, payload included.
   void scan(ByteStream& stream, ByteRange range, std::string_view input_name,
             FunctionRef<void(const TraceRecord&)> visit);
 

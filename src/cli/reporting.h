@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/evidence_options.h"
+#include "render/formats.h"
+
+namespace compilescope {
+
+// Reads and diagnoses, with progress and warnings on standard error.
+Report report_on(const std::vector<std::string>& paths, const EvidenceOptions& options = {});
+
+// To standard output without a path. `format` is the name of one of all_formats().
+void write_report(const Report& report, std::string_view format,
+                  const std::optional<std::filesystem::path>& path = std::nullopt,
+                  const RenderOptions& options = {});
+
+}  // namespace compilescope

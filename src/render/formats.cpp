@@ -1,0 +1,27 @@
+#include "render/formats.h"
+
+#include "render/json.h"
+#include "render/text.h"
+
+namespace compilescope {
+namespace {
+
+void write_text(const Report& report, const RenderOptions& options, Output& output) {
+  output.write(text_report(report, detect_terminal_style(output.is_terminal()), options.show_all));
+}
+
+void write_json(const Report& report, const RenderOptions& /*options*/, Output& output) {
+  write_json_report(report, output);
+}
+
+}  // namespace
+
+const std::vector<Format>& all_formats() {
+  static const std::vector<Format> formats = {
+      {"text", ".txt", write_text},
+      {"json", ".json", write_json},
+  };
+  return formats;
+}
+
+}  // namespace compilescope

@@ -1,0 +1,75 @@
+#include "rules/breaks/finding.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "rules/breaks/advice.h"
+
+namespace compilescope {
+namespace {
+
+// For a line in a library: the last line of the user's own on the way there.
+std::string library_note(const BreakSite& site) {
+  if (!is_installed_file(site.line.file)) {
+    return "";
+  }
+  const Stack& stack = site.clearest->stack;
+  const auto own = std::find_if(stack.rbegin(), stack.rend(), [](const Location& frame) {
+    return !is_installed_file(frame.file);
+  });
+  return fmt::format("The line is in {}{}.", before(portable_path(site.line.file), "/"),
+                     own == stack.rend() ? "" : ", reached from " + short_place(*own));
+}
+
+}  // namespace
+
+std::string where_it_breaks(const BreakSite& site, const Context& context) {
+  const SharedText function = context.names.line(site.line).function;
+  if (!site.hook) {
+    return function.empty() ? "the compiled code" : function.str();
+  }
+  const SharedText hook = context.names.line(site.hook->hook).function;
+  return fmt::format("{}the {} {}", hook == function ? "" : function.str() + ", called by ",
+                     site.hook->kind, hook);
+}
+
+Finding break_finding(const BreakSite& site, const Context& context) {
+  const GraphBreak& message = *site.clearest;
+  Finding finding{
+      .id = site.id,
+      .detail = site.is_exact ? library_note(site)
+                              : "The log does not name the line, so this is the function's first.",
+      .location = context.names.line(site.line),
+      .unit = "message",
+      .remedies = break_remedies(site),
+      .break_kind = message.kind,
+      .break_subject = message.subject.str(),
+      .gb_id = message.gb_id.str()};
+  for (const SharedText& words : {message.title, message.explanation, message.context}) {
+    add_evidence(finding, words);
+  }
+  for (const BreakEvent& event : site.events) {
+    add_share(finding, event.compile.process);
+    // A recompile meets the break again, but it is the changed input's doing.
+    const bool is_recompile = compile_at(context.run, event.compile).is_recompile;
+    finding.charges.push_back(
+        {event.compile, is_recompile ? Portion::kNothing : Portion::kRestarts});
+    finding.gb_id = finding.gb_id.empty() && event.message->kind == message.kind
+                        ? event.message->gb_id.str()
+                        : finding.gb_id;
+  }
+  for (const CompileRef piece : site.pieces) {
+    finding.charges.push_back({piece, Portion::kWhole});
+  }
+  if (site.hook) {
+    finding.remedies.push_back(
+        {"Or keep the hooks out of the compiled code: compile the hooked modules' forward methods "
+         "instead of the whole model.",
+         "module.forward = torch.compile(module.forward)"});
+  }
+  return finding;
+}
+
+}  // namespace compilescope

@@ -1,0 +1,153 @@
+#include "rules/breaks/sites.h"
+
+#include <algorithm>
+
+#include "base/python_text.h"
+#include "base/strings.h"
+#include "rules/rule.h"
+
+namespace compilescope {
+namespace {
+
+using FunctionKey = std::pair<SharedText, std::string_view>;
+
+FunctionKey function_key(const Location& location) {
+  return {location.file, written_name(location.function)};
+}
+
+const Location* place_of(const GraphBreak& message) {
+  const Location* line = innermost_user_line(message.stack);
+  return line != nullptr || message.stack.empty() ? line : &message.stack.back();
+}
+
+bool says_more(const GraphBreak& message, const GraphBreak* best) {
+  const auto clarity = [](const GraphBreak& one) {
+    return std::tuple(one.kind != BreakKind::kUnknown, one.kind < BreakKind::kMethodCall,
+                      !one.is_inferred, one.stack.size() > 1);
+  };
+  return best == nullptr || clarity(message) > clarity(*best);
+}
+
+// The frames below the compiled function: those that Dynamo had inlined when it met the break.
+std::vector<const Location*> inlined_frames(const GraphBreak& message, const Compile& compile) {
+  std::vector<const Location*> frames;
+  for (auto frame = message.stack.rbegin(); frame != message.stack.rend(); ++frame) {
+    if (function_key(*frame) == function_key(compile.function)) {
+      return frames;
+    }
+    frames.push_back(&*frame);
+  }
+  return frames;
+}
+
+}  // namespace
+
+struct BreakSites::Trail {
+  std::map<std::pair<SharedText, int>, std::size_t> lines;
+  std::map<FunctionKey, std::size_t> functions;
+  std::map<FunctionKey, std::size_t> callees;  // Not yet compiled on their own.
+  std::map<std::pair<int, std::optional<int>>, std::size_t> resume_frames;
+};
+
+bool fell_back_to_eager(const Compile& compile) {
+  if (compile.outcome == Outcome::kUnknown) {
+    return std::ranges::any_of(
+        compile.breaks, [](const GraphBreak& one) { return one.obstacle != Obstacle::kNone; });
+  }
+  // Old traces log a function that was given up like one with nothing in it; a console log tells.
+  return !compile.breaks.empty() && (compile.outcome == Outcome::kEager ||
+                                     (compile.outcome == Outcome::kEmpty && !compile.graph_ops));
+}
+
+BreakSites::BreakSites(const Run& run, const SourceFiles& sources) {
+  for (std::uint32_t index = 0; index < run.processes.size(); ++index) {
+    add_process(run, index);
+  }
+  for (BreakSite& site : sites_) {
+    site.code = site.is_exact ? without_comment(sources.code_at(site.line)) : "";
+    const auto clearest = std::ranges::find(site.events, site.clearest, &BreakEvent::message);
+    site.hook = hook_on_stack(site.clearest->stack, run.processes[clearest->compile.process]);
+    site.id = finding_id({"break", portable_path(site.line.file), written_name(site.line.function),
+                          replace_all(site.code, " ", "")});
+  }
+}
+
+const BreakSite* BreakSites::resumed_by(CompileRef compile) const {
+  const auto found = resumed_.find(compile);
+  return found == resumed_.end() ? nullptr : &sites_[found->second];
+}
+
+void BreakSites::add_process(const Run& run, std::uint32_t process_index) {
+  const std::vector<Compile>& compiles = run.processes[process_index].compiles;
+  Trail trail;
+  for (std::uint32_t index = 0; index < compiles.size(); ++index) {
+    const Compile& compile = compiles[index];
+    const CompileRef ref{process_index, index};
+    attribute_piece(ref, compile, trail);
+    if (compile.outcome == Outcome::kError) {
+      continue;  // Under fullgraph=True the break is the error, and is reported as that.
+    }
+    for (const GraphBreak& message : compile.breaks) {
+      const std::size_t site = site_for(message, compile);
+      sites_[site].events.push_back({ref, &message});
+      if (&message == &compile.breaks.back() && fell_back_to_eager(compile)) {
+        sites_[site].fallbacks.push_back({ref, &message});
+      }
+      trail.functions[function_key(compile.function)] = site;
+      for (const Location& frame : message.stack) {
+        trail.lines[{frame.file, frame.line}] = site;
+      }
+      for (const Location* frame : inlined_frames(message, compile)) {
+        trail.callees[function_key(*frame)] = site;
+      }
+    }
+  }
+}
+
+std::size_t BreakSites::site_for(const GraphBreak& message, const Compile& compile) {
+  const Location* place = place_of(message);
+  const Location& line = place != nullptr ? *place : compile.function;
+  const auto [entry, is_new] = by_line_.try_emplace({line.file, line.line}, sites_.size());
+  if (is_new) {
+    sites_.push_back({.line = line, .is_exact = place != nullptr});
+  }
+  BreakSite& site = sites_[entry->second];
+  site.line.code = site.line.code.empty() ? line.code : site.line.code;
+  if (site.line.function.empty()) {
+    const bool is_own_line = line.function.empty() && line.file == compile.function.file;
+    site.line.function = is_own_line ? compile.function.function : line.function;
+  }
+  site.clearest = says_more(message, site.clearest) ? &message : site.clearest;
+  return entry->second;
+}
+
+void BreakSites::attribute_piece(CompileRef ref, const Compile& compile, Trail& trail) {
+  const Location& head = compile.function;
+  std::optional<std::size_t> site;
+  if (!is_resume_name(head.function)) {
+    if (auto callee = trail.callees.extract(function_key(head))) {
+      site = callee.mapped();
+    }
+  } else if (const auto frame = trail.resume_frames.find({compile.generation, compile.id.frame});
+             compile.id.frame && frame != trail.resume_frames.end()) {
+    site = frame->second;
+  } else if (const auto line = trail.lines.find({head.file, head.line});
+             line != trail.lines.end()) {
+    site = line->second;
+  } else if (const auto function = trail.functions.find(function_key(head));
+             function != trail.functions.end()) {
+    site = function->second;
+  }
+  if (!site) {
+    return;
+  }
+  if (is_resume_name(head.function)) {
+    trail.resume_frames[{compile.generation, compile.id.frame}] = *site;
+    resumed_[ref] = *site;
+  }
+  if (!compile.is_recompile) {
+    sites_[*site].pieces.push_back(ref);
+  }
+}
+
+}  // namespace compilescope

@@ -1,0 +1,42 @@
+#pragma once
+
+// PyTorch's names for functions and variables, turned into those that the user wrote.
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "model/run.h"
+#include "rules/source_files.h"
+
+namespace compilescope {
+
+// Whether a name is one that decorators give to their inner function.
+bool is_wrapper_name(std::string_view name);
+
+// `self.layers[0].weight` for `L['self']._modules['layers']._modules['0']._parameters['weight']`.
+std::string variable_name(std::string_view source);
+
+class FunctionNames {
+ public:
+  // Both must outlive this.
+  FunctionNames(const Run& run, const SourceFiles& sources);
+
+  // The line, with its function named as the user wrote it: "Decoder.forward".
+  Location line(const Location& location) const;
+  // The head of the function that a compile is of, or is a piece of, named likewise.
+  Location function(const Compile& compile) const;
+
+ private:
+  // A function of the log, by file and plain name, then by first line.
+  using Homes = std::map<int, SharedText>;
+
+  const Homes::value_type* home_of(const Location& location) const;
+
+  const SourceFiles& sources_;
+  std::map<std::pair<SharedText, std::string_view>, Homes> homes_;
+  mutable std::map<Location, SharedText> names_;
+};
+
+}  // namespace compilescope

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/report.h"
+#include "rules/source_files.h"
+
+namespace compilescope {
+
+// Prices the findings that the rules made, completes them, and puts the worst first.
+void settle_findings(Report& report, const SourceFiles& sources);
+
+}  // namespace compilescope

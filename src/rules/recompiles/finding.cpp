@@ -1,0 +1,206 @@
+#include "rules/recompiles/finding.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/containers.h"
+#include "base/python_text.h"
+#include "base/strings.h"
+#include "base/wording.h"
+#include "rules/breaks/advice.h"
+#include "rules/recompiles/advice.h"
+
+namespace compilescope {
+namespace {
+
+// Beyond these, a finding only grows: the count says the rest.
+constexpr std::size_t kMostChanges = 64;
+constexpr std::size_t kMostValues = 64;
+
+// Dynamo's ___stack0 is whatever the interrupted line was in the middle of computing.
+std::string name_of_stack_value(const Difference& difference, const BreakSite* site) {
+  if (site == nullptr) {
+    return "a value carried across a graph break";
+  }
+  const std::string expression = breaking_expression(*site);
+  const std::string_view part = after(after(difference.source, "L['___stack"), "']");
+  const bool is_result = (site->clearest->kind == BreakKind::kDataDependentShape) ==
+                             difference.dimension.has_value() &&
+                         !part.starts_with('.');
+  if (is_result && !expression.empty()) {
+    return expression + std::string(part);
+  }
+  return fmt::format("a value computed at {}", short_place(site->line));
+}
+
+void add_change(std::vector<Change>& changes, const Difference& difference, CompileRef ref,
+                const Context& context) {
+  const Location& function = compile_at(context.run, ref).function;
+  auto change = std::ranges::find_if(changes, [&](const Change& known) {
+    return known.source == difference.source.view() && known.dimension == difference.dimension &&
+           known.kind == difference.kind && known.function == function;
+  });
+  if (change == changes.end()) {
+    if (changes.size() == kMostChanges) {
+      return;
+    }
+    std::string name = is_stack_value(difference.source)
+                           ? name_of_stack_value(difference, context.break_sites.resumed_by(ref))
+                           : variable_name(difference.source);
+    change = changes.insert(change, {difference.kind,
+                                     difference.source.str(),
+                                     name.empty() ? "an input" : name,
+                                     difference.dimension,
+                                     {},
+                                     function,
+                                     difference.is_parameter});
+  }
+  for (const SharedText& value : {difference.from, difference.to}) {
+    if (!value.empty() && change->values.size() < kMostValues) {
+      add_once(change->values, value.view());
+    }
+  }
+}
+
+// PyTorch drops the innermost callers from its stacks. Only for a module are those its own frames.
+const Location* call_site(const Compile& compile) {
+  const std::string_view name = compile.function.function;
+  const bool is_module =
+      name == "forward" || (is_wrapper_name(name) && (!compile.owner_type.empty() ||
+                                                      is_framework_file(compile.function.file)));
+  return is_module ? innermost_user_line(compile.callers) : nullptr;
+}
+
+// `h` in `h = layer(h)`, where the changed value can only be that argument.
+std::optional<std::string> sole_argument(const std::string& call, const Change& change,
+                                         const Compile& compile) {
+  const auto is_own = [&](const TensorInput& input) {
+    return input.source == change.source || input.source.view().starts_with("L['self']");
+  };
+  if (change.source.starts_with("L['self']") || compile.inputs.empty() ||
+      !std::ranges::all_of(compile.inputs, is_own) || std::ranges::count(call, '(') != 1) {
+    return std::nullopt;
+  }
+  const std::vector<std::string_view> arguments = call_arguments(call, "(");
+  return arguments.size() == 1 && is_identifier(arguments.front())
+             ? std::optional(std::string(arguments.front()))
+             : std::nullopt;
+}
+
+// A Python value is best shown where it is read, and a tensor at the function that it is passed to.
+Location locate(const RecompileGroup& group, const Context& context) {
+  if (group.source_site != nullptr) {
+    return context.names.line(group.source_site->line);
+  }
+  const Recompile& first = group.recompiles.front();
+  const Compile& compile = compile_at(context.run, first.compile);
+  const GuardFailure* failure =
+      first.differences.empty() ? nullptr : first.differences.front().failure;
+  if (failure != nullptr && !failure->origin.file.empty() &&
+      !is_framework_file(failure->origin.file)) {
+    Location origin = failure->origin;
+    // A guard's comment keeps only the last parts of the path.
+    const bool is_own_file = base_name(origin.file) == base_name(compile.function.file);
+    const bool is_whole = origin.file.view().starts_with('/') || contains(origin.file, ":");
+    origin.file = is_own_file && !is_whole ? compile.function.file : origin.file;
+    if (is_own_file || is_whole) {
+      return context.names.line(origin);
+    }
+  }
+  const Location* caller = innermost_user_line(compile.callers);
+  const bool is_generic =
+      is_framework_file(compile.function.file) || is_wrapper_name(compile.function.function);
+  if (is_generic && caller != nullptr) {
+    return context.names.line(*caller);
+  }
+  Location head = context.names.function(compile);
+  head.line = compile.function.line;
+  return head;
+}
+
+std::string other_changes(const std::vector<Change>& changes) {
+  std::vector<std::string> names;
+  for (const Change& change : changes) {
+    if (change.name != changes.front().name && !change.name.starts_with("a value") &&
+        cause_of(change.kind) != Cause::kGlobalState && change.kind != GuardKind::kTrainingMode) {
+      add_once(names, change.name);
+    }
+  }
+  return names.empty() ? ""
+                       : fmt::format("{} {} with it.", list_in_words(names),
+                                     names.size() == 1 ? "changes" : "change");
+}
+
+void advise(const RecompileGroup& group, const Context& context, Finding& finding) {
+  if (const BreakSite* site = group.source_site) {
+    finding.caused_by = site->id;
+    add_paragraph(finding.detail,
+                  fmt::format("The graph break at {} hands its result to the next graph as a fixed "
+                              "input, so each new result compiles that again.",
+                              short_place(site->line)));
+    finding.remedies = {{"Cure that graph break, and these recompiles should go with it.",
+                         break_remedies(*site).front().code}};
+    return;
+  }
+  const Compile& compile = compile_at(context.run, group.recompiles.front().compile);
+  const Location* caller = call_site(compile);
+  const std::string call =
+      caller == nullptr ? "" : std::string(without_comment(context.sources.code_at(*caller)));
+  ChangeAdvice advice = advise_on_change(finding.changes.front(),
+                                         sole_argument(call, finding.changes.front(), compile));
+  add_paragraph(finding.detail, advice.why);
+  if (caller != nullptr && finding.location && caller->line != finding.location->line) {
+    add_paragraph(finding.detail, fmt::format("Called at {}{}{}", short_place(*caller),
+                                              call.empty() ? "." : ": ", call));
+  }
+  finding.remedies = std::move(advice.remedies);
+}
+
+}  // namespace
+
+Finding recompile_finding(const RecompileGroup& group, const Context& context) {
+  Finding finding{.cause = group.cause, .location = locate(group, context), .unit = "recompile"};
+  for (const Recompile& recompile : group.recompiles) {
+    const Compile& compile = compile_at(context.run, recompile.compile);
+    add_share(finding, recompile.compile.process, compile.is_recompile ? 1 : 0);
+    finding.charges.push_back({recompile.compile, Portion::kWhole});
+    for (const Difference& difference : recompile.differences) {
+      add_change(finding.changes, difference, recompile.compile, context);
+      add_evidence(finding, difference.failure != nullptr ? difference.failure->text.view() : "");
+    }
+  }
+  if (finding.changes.empty()) {
+    finding.remedies = {
+        {"Record the job to learn what changes.", "compilescope run -- python train.py"}};
+    return finding;
+  }
+  if (finding.evidence.empty() && finding.cause != Cause::kOther) {
+    add_paragraph(
+        finding.detail,
+        "PyTorch's own reason names another change; this one shows in the recorded inputs.");
+    add_evidence(
+        finding,
+        compile_at(context.run, group.recompiles.front().compile).guard_failures.front().text);
+  }
+  add_paragraph(finding.detail, other_changes(finding.changes));
+  advise(group, context, finding);
+  return finding;
+}
+
+std::string why_it_recompiles(const Finding& finding) {
+  return finding.changes.empty() ? "the log does not say what changed"
+                                 : what_changes(finding.changes.front());
+}
+
+std::vector<std::string> recompiled_functions(const RecompileGroup& group, const Context& context) {
+  std::vector<std::string> names;
+  for (const Recompile& recompile : group.recompiles) {
+    add_once(
+        names,
+        context.report.compile_names[recompile.compile.process][recompile.compile.compile].view());
+  }
+  return names;
+}
+
+}  // namespace compilescope

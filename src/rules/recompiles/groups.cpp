@@ -1,0 +1,266 @@
+#include "rules/recompiles/groups.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "base/containers.h"
+#include "base/strings.h"
+#include "rules/naming.h"
+
+namespace compilescope {
+namespace {
+
+// How many earlier recompiles a change may have spread from, where steps are not known.
+constexpr std::size_t kCascadeReach = 48;
+// Comparing more than a few differences of each recompile finds nothing new.
+constexpr std::size_t kDifferencesToCompare = 6;
+
+std::optional<Cause> cause_in(const Recompile& recompile) {
+  return recompile.differences.empty()
+             ? std::nullopt
+             : std::optional(cause_of(recompile.differences.front().kind));
+}
+
+// Layers differ only in their index.
+std::string without_indices(std::string_view name) {
+  std::string out;
+  for (const char c : name) {
+    if (!is_digit(c) || !out.ends_with('[')) {
+      out += c;
+    }
+  }
+  return out;
+}
+
+// Whether b could be computed from a: the same ratio, as for batch x length, or the same step, as
+// for past + length.
+bool sizes_move_together(const Difference& a, const Difference& b) {
+  const auto number = [](const SharedText& text) {
+    return static_cast<double>(parse_int64(text).value_or(-1));
+  };
+  const double a_from = number(a.from);
+  const double a_to = number(a.to);
+  const double b_from = number(b.from);
+  const double b_to = number(b.to);
+  return std::min({a_from, a_to, b_from, b_to}) >= 0 && a_from != a_to &&
+         (a_from * b_to == b_from * a_to || a_to - a_from == b_to - b_from);
+}
+
+bool is_size_like(const Difference& difference) {
+  return cause_of(difference.kind) == Cause::kShape || difference.kind == GuardKind::kInteger;
+}
+
+bool are_one_change(const Difference& a, const Difference& b) {
+  if (is_size_like(a) && is_size_like(b)) {
+    return a.is_parameter == b.is_parameter &&
+           (a.kind == GuardKind::kRank) == (b.kind == GuardKind::kRank) &&
+           sizes_move_together(a, b);
+  }
+  const bool is_tensor_trait = a.kind == GuardKind::kDtype || a.kind == GuardKind::kDevice ||
+                               a.kind == GuardKind::kRequiresGrad ||
+                               a.kind == GuardKind::kInferenceMode;
+  const bool has_same_name =
+      after_last(variable_name(a.source), ".") == after_last(variable_name(b.source), ".");
+  return a.kind == b.kind && a.from == b.from &&
+         (is_tensor_trait || (has_same_name && !a.source.empty()));
+}
+
+bool share_a_change(const Recompile& a, const Recompile& b) {
+  for (std::size_t i = 0; i < std::min(a.differences.size(), kDifferencesToCompare); ++i) {
+    for (std::size_t j = 0; j < std::min(b.differences.size(), kDifferencesToCompare); ++j) {
+      if (are_one_change(a.differences[i], b.differences[j])) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+// The break whose data-dependent result is what changed.
+const BreakSite* site_that_made(const Recompile& recompile, const BreakSites& sites) {
+  const BreakSite* site = sites.resumed_by(recompile.compile);
+  if (site == nullptr || recompile.differences.empty()) {
+    return nullptr;
+  }
+  const Difference& first = recompile.differences.front();
+  const bool is_tensor = first.dimension.has_value();
+  if (site->clearest->kind == BreakKind::kDataDependentShape) {
+    const bool is_result = std::ranges::any_of(recompile.differences, [](const Difference& one) {
+      return one.dimension && is_stack_value(one.source);
+    });
+    return is_result ? site : nullptr;
+  }
+  return !is_tensor && is_stack_value(first.source) ? site : nullptr;
+}
+
+// Joins the recompiles of one process that have one root. The earliest of a set stands for it.
+class Cascades {
+ public:
+  Cascades(const Run& run, const BreakSites& sites, std::uint32_t process)
+      : run_(run), sites_(sites) {
+    for (ExplainedRecompile& explained : explain_recompiles(run.processes[process])) {
+      add_by_cause({process, explained.compile}, std::move(explained.differences));
+    }
+    parents_.resize(recompiles_.size());
+    std::iota(parents_.begin(), parents_.end(), 0);
+    std::map<std::string, std::size_t> first_with_key;
+    for (std::size_t index = 0; index < recompiles_.size(); ++index) {
+      const auto [first, is_new] = first_with_key.try_emplace(key_of(index), index);
+      unite(first->second, index);
+      // What is already explained in this function needs no other root.
+      if (is_new) {
+        join_cascade(index);
+      }
+    }
+  }
+
+  void move_into(std::vector<RecompileGroup>& groups,
+                 std::map<std::string, std::size_t>& by_key) && {
+    std::vector<std::size_t> group_of(recompiles_.size());
+    for (std::size_t index = 0; index < recompiles_.size(); ++index) {
+      if (root_of(index) == index) {
+        const auto [entry, is_new] = by_key.try_emplace(key_of(index), groups.size());
+        if (is_new) {
+          groups.push_back({.key = entry->first,
+                            .cause = cause_in(recompiles_[index]),
+                            .source_site = site_that_made(recompiles_[index], sites_)});
+        }
+        group_of[index] = entry->second;
+      }
+      std::vector<Recompile>& members = groups[group_of[root_of(index)]].recompiles;
+      Recompile& recompile = recompiles_[index];
+      if (!members.empty() && members.back().compile == recompile.compile) {
+        std::ranges::move(recompile.differences, std::back_inserter(members.back().differences));
+      } else {
+        members.push_back(std::move(recompile));
+      }
+    }
+  }
+
+ private:
+  void add_by_cause(CompileRef compile, std::vector<Difference> differences) {
+    const std::size_t first = recompiles_.size();
+    if (differences.empty()) {
+      recompiles_.push_back({compile, {}});
+    }
+    for (Difference& difference : differences) {
+      auto same = std::find_if(
+          recompiles_.begin() + static_cast<std::ptrdiff_t>(first), recompiles_.end(),
+          [&](const Recompile& one) { return cause_in(one) == cause_of(difference.kind); });
+      if (same == recompiles_.end()) {
+        same = recompiles_.insert(same, {compile, {}});
+      }
+      same->differences.push_back(std::move(difference));
+    }
+  }
+
+  std::string key_of(std::size_t index) const {
+    const Recompile& recompile = recompiles_[index];
+    const Location& function = compile_at(run_, recompile.compile).function;
+    const std::string place =
+        fmt::format("{}\n{}", portable_path(function.file), written_name(function.function));
+    if (recompile.differences.empty()) {
+      return place;
+    }
+    const Difference& first = recompile.differences.front();
+    // A switch that is set for the whole model is one cause, whichever function meets it.
+    if (first.kind == GuardKind::kGlobalState || first.kind == GuardKind::kTrainingMode ||
+        first.kind == GuardKind::kBackend) {
+      const bool is_known = first.kind != GuardKind::kGlobalState || !first.source.empty();
+      return fmt::format("{}\n{}", to_string(first.kind),
+                         !is_known                               ? place
+                         : first.kind == GuardKind::kGlobalState ? first.source.str()
+                                                                 : "");
+    }
+    if (const BreakSite* site = site_that_made(recompile, sites_)) {
+      return "result of " + site->id;
+    }
+    const std::string name =
+        first.is_parameter ? "parameters" : without_indices(variable_name(first.source));
+    return fmt::format("{}\n{}\n{}", to_string(cause_of(first.kind)), place,
+                       first.kind == GuardKind::kHooks ? "hooks" : name);
+  }
+
+  // Looks back through the same step, or else to where the same function was last compiled.
+  void join_cascade(std::size_t index) {
+    const Recompile& recompile = recompiles_[index];
+    const Compile& compile = compile_at(run_, recompile.compile);
+    for (std::size_t earlier = index; earlier-- > index - std::min(index, kCascadeReach);) {
+      const Recompile& candidate = recompiles_[earlier];
+      const Compile& other = compile_at(run_, candidate.compile);
+      const bool is_same_function =
+          candidate.compile != recompile.compile && other.function == compile.function;
+      if (other.generation != compile.generation ||
+          (compile.step ? other.step != compile.step : is_same_function)) {
+        return;
+      }
+      if (share_a_change(candidate, recompile)) {
+        unite(earlier, index);
+        return;
+      }
+    }
+  }
+
+  std::size_t root_of(std::size_t index) {
+    while (parents_[index] != index) {
+      index = parents_[index] = parents_[parents_[index]];
+    }
+    return index;
+  }
+
+  void unite(std::size_t a, std::size_t b) {
+    const auto [first, second] = std::minmax({root_of(a), root_of(b)});
+    parents_[second] = first;
+  }
+
+  const Run& run_;
+  const BreakSites& sites_;
+  std::vector<Recompile> recompiles_;
+  std::vector<std::size_t> parents_;
+};
+
+// A limit is blamed on the cause that used up most of it.
+void assign_limit_hits(const Run& run, std::vector<RecompileGroup>& groups) {
+  using Frame = std::tuple<std::uint32_t, int, std::optional<int>>;
+  const auto frame_of = [&](CompileRef ref) {
+    return Frame(ref.process, compile_at(run, ref).generation, compile_at(run, ref).id.frame);
+  };
+  std::map<Frame, std::map<std::size_t, int>> uses;
+  std::map<CompileRef, std::size_t> own_groups;
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    for (const Recompile& recompile : groups[index].recompiles) {
+      ++uses[frame_of(recompile.compile)][index];
+      if (compile_at(run, recompile.compile).limit_hit) {
+        own_groups.try_emplace(recompile.compile, index);
+      }
+    }
+  }
+  for (const auto& [hit, own_group] : own_groups) {
+    const std::map<std::size_t, int>& counts = uses[frame_of(hit)];
+    const auto most =
+        std::ranges::max_element(counts, {}, &std::pair<const std::size_t, int>::second);
+    const bool is_clear = compile_at(run, hit).id.frame && most->second > counts.at(own_group);
+    groups[is_clear ? most->first : own_group].limit_hits.push_back(hit);
+  }
+}
+
+}  // namespace
+
+bool is_stack_value(std::string_view source) {
+  return contains(source, "L['___stack");
+}
+
+std::vector<RecompileGroup> group_recompiles(const Run& run, const BreakSites& sites) {
+  std::vector<RecompileGroup> groups;
+  std::map<std::string, std::size_t> by_key;
+  for (std::uint32_t process = 0; process < run.processes.size(); ++process) {
+    Cascades(run, sites, process).move_into(groups, by_key);
+  }
+  assign_limit_hits(run, groups);
+  return groups;
+}
+
+}  // namespace compilescope

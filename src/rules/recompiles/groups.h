@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rules/breaks/sites.h"
+#include "rules/recompiles/differences.h"
+
+namespace compilescope {
+
+// The differences of one cause in one recompile.
+struct Recompile {
+  CompileRef compile;
+  std::vector<Difference> differences;  // Empty if the evidence has no reason.
+};
+
+// The recompiles that one changing thing causes, in all functions and on all ranks.
+struct RecompileGroup {
+  std::string key;  // The same for the same cause in another run.
+  std::optional<Cause> cause;
+  std::vector<Recompile> recompiles;       // The first is where the change was first seen.
+  const BreakSite* source_site = nullptr;  // The break that made the changing value, if one did.
+  std::vector<CompileRef> limit_hits;
+};
+
+// The groups point into `run` and `sites`.
+std::vector<RecompileGroup> group_recompiles(const Run& run, const BreakSites& sites);
+
+// Whether a source is a value that Dynamo carried across a break, for which it has no name.
+bool is_stack_value(std::string_view source);
+
+}  // namespace compilescope

@@ -1,0 +1,54 @@
+#include "rules/rule.h"
+
+#include <algorithm>
+
+#include "base/containers.h"
+#include "base/strings.h"
+#include "base/utf8.h"
+
+namespace compilescope {
+
+// Each is defined in the file of its name.
+extern const Rule kCacheMissRule;
+extern const Rule kCompileErrorRule;
+extern const Rule kEagerFallbackRule;
+extern const Rule kGraphBreakRule;
+extern const Rule kHookFramesRule;
+extern const Rule kRecompileLimitRule;
+extern const Rule kRecompileRule;
+extern const Rule kUnfinishedCompileRule;
+
+const std::vector<const Rule*>& all_rules() {
+  static const std::vector<const Rule*> rules = {
+      &kCompileErrorRule, &kUnfinishedCompileRule, &kEagerFallbackRule, &kRecompileLimitRule,
+      &kGraphBreakRule,   &kRecompileRule,         &kHookFramesRule,    &kCacheMissRule,
+  };
+  return rules;
+}
+
+std::string finding_id(std::initializer_list<std::string_view> parts) {
+  std::string key;
+  for (const std::string_view part : parts) {
+    key.append(part).push_back('\n');
+  }
+  return stable_hash(key).substr(0, 12);
+}
+
+void add_share(Finding& finding, std::uint32_t process, std::int64_t count) {
+  const auto share = std::ranges::lower_bound(finding.shares, process, {}, &ProcessShare::process);
+  if (share != finding.shares.end() && share->process == process) {
+    share->count += count;
+  } else {
+    finding.shares.insert(share, {process, count});
+  }
+}
+
+void add_evidence(Finding& finding, std::string_view words) {
+  constexpr std::size_t kMostQuotations = 6;
+  constexpr std::size_t kLongestQuotation = 600;
+  if (!trim(words).empty() && finding.evidence.size() < kMostQuotations) {
+    add_once(finding.evidence, shorten(trim(words), kLongestQuotation));
+  }
+}
+
+}  // namespace compilescope

@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <map>
+
+#include "rules/breaks/advice.h"
+#include "rules/summaries.h"
+
+namespace compilescope {
+namespace {
+
+void add_phases(std::optional<Phases>& total, const std::optional<Phases>& part) {
+  if (part) {
+    total = total.value_or(Phases()) += *part;
+  }
+}
+
+void add_functions(Report& report, const FunctionNames& names) {
+  std::map<Location, FunctionSummary> by_function;
+  for (std::uint32_t process = 0; process < report.run.processes.size(); ++process) {
+    const std::vector<Compile>& compiles = report.run.processes[process].compiles;
+    std::vector<SharedText>& compile_names = report.compile_names.emplace_back();
+    for (std::uint32_t index = 0; index < compiles.size(); ++index) {
+      const Compile& compile = compiles[index];
+      const Location function = names.function(compile);
+      FunctionSummary& summary =
+          by_function.try_emplace(function, FunctionSummary{.function = function}).first->second;
+      compile_names.push_back(summary.function.function);
+      summary.compiles.push_back({process, index});
+      summary.recompiles += compile.is_recompile ? 1 : 0;
+      summary.runs_eagerly = summary.runs_eagerly || fell_back_to_eager(compile) ||
+                             (compile.limit_hit && compile.limit_hit->was_fatal != true);
+      add_phases(summary.phases, compile.phases);
+      add_phases(report.phases, compile.phases);
+    }
+  }
+  for (auto& [function, summary] : by_function) {
+    report.functions.push_back(std::move(summary));
+  }
+  std::ranges::stable_sort(report.functions, std::greater(), [](const FunctionSummary& summary) {
+    return summary.phases.value_or(Phases()).total();
+  });
+}
+
+void add_break_reasons(Report& report, const BreakSites& sites, const FunctionNames& names) {
+  std::map<BreakKind, BreakReason> by_kind;
+  for (const BreakSite& site : sites.all()) {
+    const BreakKind kind = site.clearest->kind;
+    BreakReason& reason =
+        by_kind.try_emplace(kind, BreakReason{kind, std::string(break_reason_in_words(kind))})
+            .first->second;
+    reason.events += std::ssize(site.events);
+    reason.sites.push_back(names.line(site.line));
+  }
+  for (auto& [kind, reason] : by_kind) {
+    std::ranges::sort(reason.sites);
+    report.break_reasons.push_back(std::move(reason));
+  }
+  std::ranges::stable_sort(report.break_reasons, std::greater(), &BreakReason::events);
+}
+
+void count_lookups(const Compile& compile, CacheSummary& cache) {
+  bool is_warm = true;
+  bool has_hit = false;
+  for (const CacheLookup& lookup : compile.cache_lookups) {
+    CacheCounts& counts =
+        lookup.level == CacheLevel::kFxGraph ? cache.fx_graph : cache.aot_autograd;
+    switch (lookup.result) {
+      case CacheResult::kHit: ++counts.hits; break;
+      case CacheResult::kMiss: ++counts.misses; break;
+      case CacheResult::kBypass: ++counts.bypasses; break;
+    }
+    has_hit = has_hit || lookup.result == CacheResult::kHit;
+    is_warm =
+        is_warm && (lookup.level != CacheLevel::kFxGraph || lookup.result == CacheResult::kHit);
+  }
+  if (is_warm && has_hit) {
+    ++cache.warm_compiles;
+    add_phases(cache.warm_phases, compile.phases);
+  }
+}
+
+}  // namespace
+
+void add_tables(Report& report, const BreakSites& sites, const FunctionNames& names) {
+  add_functions(report, names);
+  add_break_reasons(report, sites, names);
+  for (const Process& process : report.run.processes) {
+    for (const Compile& compile : process.compiles) {
+      if (!compile.cache_lookups.empty()) {
+        count_lookups(compile, report.cache ? *report.cache : report.cache.emplace());
+      }
+    }
+  }
+}
+
+}  // namespace compilescope
