@@ -121,7 +121,13 @@ MessageAssembler::Open* MessageAssembler::add_prefixed(const PrefixedLine& line)
   if (open == nullptr) {
     return nullptr;
   }
-  open->takes_bare_lines = false;
+  // Every line has the prefix, so those taken without it were the job's own.
+  if (!std::exchange(open->repeats_prefix, true)) {
+    std::string& text = open->message.text;
+    text.resize(before(text, "\n").size());
+    open->wording = Continuation(open->message.kind, text);
+    open->takes_bare_lines = false;
+  }
   if (open->message.origin.label.empty()) {
     open->message.origin.label = writer_of(line).label;
   }
@@ -137,10 +143,19 @@ MessageAssembler::Open* MessageAssembler::add_rewrapped(std::string_view prefix,
   }
   const std::size_t lead = repeated_lead_size(line, joined->lead);
   joined->body = line.substr(lead);
+  if (const std::optional<Header> header = find_header(joined->body)) {
+    Open* const taker = header->position == 0 && header->kind != MessageKind::kTraceback
+                            ? add_prefixed(*joined)
+                            : nullptr;
+    if (taker != nullptr) {
+      taker->is_rewrapped = true;
+    }
+    return taker;
+  }
+  // Otherwise the lone prefix was a blank line, and this is the job's own output.
   const Open* const open = find_open(writer_of(*joined), joined->site);
-  const std::optional<Header> header = find_header(joined->body);
-  const bool fits = header ? header->position == 0 && header->kind != MessageKind::kTraceback
-                           : open != nullptr && open->wording.accepts(joined->body);
+  const bool fits = open != nullptr && (open->wording.expects(joined->body) ||
+                                        (open->is_rewrapped && open->wording.accepts(joined->body)));
   return fits && !trim(joined->body).empty() ? add_prefixed(*joined) : nullptr;
 }
 

@@ -37,6 +37,8 @@ class MessageAssembler {
     std::string lead;
     std::string site;  // Empty without a prefix.
     bool takes_bare_lines = true;
+    bool repeats_prefix = false;
+    bool is_rewrapped = false;
   };
 
   struct BareMatch {

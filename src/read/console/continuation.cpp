@@ -55,30 +55,35 @@ bool Continuation::contains_header(MessageKind kind, std::string_view line) cons
 }
 
 bool Continuation::accepts(std::string_view line) const {
-  if (part_ == Part::kProse || part_ == Part::kContext) {
-    return true;
+  if (part_ == Part::kProse || part_ == Part::kContext || trim(line).empty()) {
+    return !is_finished();
   }
-  return !is_finished() && (trim(line).empty() || is_known_line(line));
-}
-
-bool Continuation::is_known_line(std::string_view line) const {
-  const std::string_view text = trim_start(line);
   if (kind_ == MessageKind::kRecompile) {
     // A list in the text around a paste is not indented as the reasons are.
-    return text.starts_with("triggered by the following") ||
-           (text.starts_with("guard ") && contains(text, " failures:")) ||
-           (text.starts_with('-') && indent_of(line) >= indent_);
+    return expects(line) && (indent_of(line) >= indent_ || !trim(line).starts_with('-'));
+  }
+  const std::size_t least_indent = kind_ == MessageKind::kLimit ? 4 : 1;
+  return expects(line) || (!is_finished() && indent_of(line) >= least_indent);
+}
+
+bool Continuation::expects(std::string_view line) const {
+  const std::string_view text = trim_start(line);
+  if (is_finished()) {
+    return false;
+  }
+  if (kind_ == MessageKind::kRecompile) {
+    return starts_with_any(text, {"triggered by the following", "- "}) || text == "-" ||
+           (text.starts_with("guard ") && contains(text, " failures:"));
   }
   if (kind_ == MessageKind::kLimit) {
     return starts_with_any(text, {"function:", "last reason:", "reasons:", "To log all",
-                                  "To diagnose", "to diagnose", "User stack trace:", "File \""}) ||
-           line.starts_with("    ");
+                                  "To diagnose", "to diagnose", "User stack trace:", "File \""});
   }
-  return line.starts_with(' ') || is_chain_line(text) ||
-         (part_ == Part::kTraceback && is_exception_line(text)) ||
-         starts_with_any(text, {"File \"", "User code traceback:", "Stack variable source",
-                                "For more details about", "*** While handling", "or:", "due to:",
-                                "to include these operations", "==========", "from user code:"});
+  return is_chain_line(text) || (part_ == Part::kTraceback && is_exception_line(text)) ||
+         starts_with_any(text, {"Graph Break Reason:", "Explanation:", "Hint:", "Developer debug",
+                                "For more details about", "*** While handling", "File \"",
+                                "User code traceback:", "Stack variable source", "from user code:",
+                                "or:", "to include these operations", "due to:", "=========="});
 }
 
 void Continuation::advance(std::string_view line) {

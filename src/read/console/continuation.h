@@ -16,7 +16,10 @@ class Continuation {
 
   // Whether a line that would elsewhere begin a message is part of this one.
   bool contains_header(MessageKind kind, std::string_view line) const;
+  // Whether `line` could come next.
   bool accepts(std::string_view line) const;
+  // Whether `line` also begins with words that this kind of message is known to have.
+  bool expects(std::string_view line) const;
   void advance(std::string_view line);
 
   // The message's last line has been seen.
@@ -31,7 +34,6 @@ class Continuation {
     kFinished,
   };
 
-  bool is_known_line(std::string_view line) const;
   void advance_free_text(std::string_view line);
 
   MessageKind kind_;

@@ -232,7 +232,10 @@ bool read_facts(const Message& message, Compile& facts, TextPool& pool) {
     read_wont_convert(message, facts, pool);
     return true;
   }
-  consume(text, "UserWarning: ");
+  if (consume(text, "UserWarning: ")) {
+    read_break("Reason: " + std::string(text), facts, pool);
+    return true;
+  }
   read_break(text, facts, pool);
   return !message.is_cut || contains(text, "\n");
 }

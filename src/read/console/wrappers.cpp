@@ -108,7 +108,7 @@ Wrapper host(std::string_view text, bool may_end) {
     return {};
   }
   const std::string_view rest = trim_start(text.substr(name.size() + 1));
-  const bool is_followed = rest.empty() ? may_end : known_wrapper(rest).size > 0;
+  const bool is_followed = rest.empty() || has(kLevels, before(rest, ":")) ? may_end : known_wrapper(rest).size > 0;
   return is_followed ? Wrapper{name.size() + 1, name} : Wrapper{};
 }
 
@@ -192,7 +192,6 @@ std::size_t known_wrappers_size(std::string_view line) {
 }
 
 std::size_t repeated_lead_size(std::string_view line, std::string_view lead) {
-  const bool is_indent = trim(lead).empty();
   std::size_t at = 0;
   std::size_t boundary = 0;
   while (!lead.empty() && at < line.size()) {
@@ -203,9 +202,7 @@ std::size_t repeated_lead_size(std::string_view line, std::string_view lead) {
     } else if (lead.front() == line[at]) {
       lead.remove_prefix(1);
       ++at;
-      // Spaces after the first may be the message's own indentation.
-      const bool is_padding = line[at - 1] == ' ' && (at == 1 || line[at - 2] == ' ');
-      if (is_padding ? is_indent : contains(" \t:]|)>#", line.substr(at - 1, 1))) {
+      if (line[at - 1] == ' ' ? !lead.starts_with(' ') : contains("\t:]|)>#", line.substr(at - 1, 1))) {
         boundary = at;
       }
     } else {
