@@ -107,7 +107,9 @@ def container_seeds() -> Iterator[bytes]:
         for plain in (log, tarred.getvalue(), zipped.getvalue(), log.decode().encode("utf-16")):
             yield plain
             yield gzip.compress(plain)
-            yield subprocess.run(["zstd", "-c"], input=plain, capture_output=True, check=True).stdout
+            yield subprocess.run(
+                ["zstd", "-c"], input=plain, capture_output=True, check=True
+            ).stdout
 
 
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
@@ -136,7 +138,9 @@ def fuzz(target: str, seconds: int) -> int:
     flags = [f"-max_total_time={seconds}", f"-max_len={2 * SEED_BYTES}", "-timeout=60"]
     flags += [f"-artifact_prefix={kept}/", "-print_final_stats=1"]
     command = [str(BUILD / "fuzzer"), *flags, str(corpus), str(kept)]
-    return subprocess.run(command, env={**os.environ, "FUZZ_TARGET": target}, check=False).returncode
+    return subprocess.run(
+        command, env={**os.environ, "FUZZ_TARGET": target}, check=False
+    ).returncode
 
 
 def main() -> int:

@@ -53,8 +53,9 @@ struct Target {
 };
 
 inline constexpr std::array kTargets = {
-    Target{"trace",
-           [](std::string_view bytes) { return read_with(make_trace_reader(small_blocks()), bytes); }},
+    Target{
+        "trace",
+        [](std::string_view bytes) { return read_with(make_trace_reader(small_blocks()), bytes); }},
     Target{"console", read_files},
     Target{"saved", [](std::string_view bytes) { return read_with(make_saved_reader(), bytes); }},
     Target{"recording", read_files},

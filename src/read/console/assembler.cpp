@@ -154,8 +154,9 @@ MessageAssembler::Open* MessageAssembler::add_rewrapped(std::string_view prefix,
   }
   // Otherwise the lone prefix was a blank line, and this is the job's own output.
   const Open* const open = find_open(writer_of(*joined), joined->site);
-  const bool fits = open != nullptr && (open->wording.expects(joined->body) ||
-                                        (open->is_rewrapped && open->wording.accepts(joined->body)));
+  const bool fits =
+      open != nullptr && (open->wording.expects(joined->body) ||
+                          (open->is_rewrapped && open->wording.accepts(joined->body)));
   return fits && !trim(joined->body).empty() ? add_prefixed(*joined) : nullptr;
 }
 

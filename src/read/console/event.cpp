@@ -146,13 +146,25 @@ std::string_view exception_text(std::string_view exception) {
   return trim(text.substr(0, end));
 }
 
-CompileFailure read_failure(std::string_view text, std::string_view exception, TextPool& pool) {
-  const std::string_view call = after_last(text.substr(0, text.size() - exception.size()),
-                                           "Traceback (most recent call last)");
-  const std::string_view user_code = after(exception, "from user code:");
+// The job's call of the compiled function. The frames below it are the compiler's, or a backend's.
+Stack failed_call(std::string_view text, std::string_view exception, TextPool& pool) {
+  Stack stack = parse_traceback(after_last(text.substr(0, text.size() - exception.size()),
+                                           "Traceback (most recent call last)"),
+                                pool);
+  const auto compiler = std::ranges::find_if(stack, [](const Location& frame) {
+    const std::string_view file = base_name(frame.file);
+    return is_framework_file(frame.file) &&
+           (file == "convert_frame.py" || file == "output_graph.py");
+  });
+  stack.erase(compiler, stack.end());
+  return stack;
+}
+
+// Its stack is empty unless the exception says which line was being traced.
+CompileFailure read_failure(std::string_view exception, TextPool& pool) {
   return {.type = pool.intern(after_last(before(before(exception, "\n"), ":"), ".")),
           .reason = pool.intern(shorten(exception_text(exception), kLongestReason)),
-          .stack = parse_traceback(user_code.empty() ? call : user_code, pool)};
+          .stack = parse_traceback(after(exception, "from user code:"), pool)};
 }
 
 bool read_traceback(std::string_view text, Compile& facts, TextPool& pool) {
@@ -166,8 +178,14 @@ bool read_traceback(std::string_view text, Compile& facts, TextPool& pool) {
     return true;
   }
   facts.outcome = Outcome::kError;
-  facts.failure = read_failure(text, exception, pool);
-  facts.failure->was_fatal = true;
+  CompileFailure& failure = facts.failure.emplace(read_failure(exception, pool));
+  failure.was_fatal = true;
+  if (failure.stack.empty()) {
+    failure.stack = failed_call(text, exception, pool);
+  } else {
+    facts.function = {.file = failure.stack.front().file,
+                      .function = failure.stack.front().function};
+  }
   return true;
 }
 
@@ -204,8 +222,8 @@ void read_wont_convert(const Message& message, Compile& facts, TextPool& pool) {
     facts.breaks.push_back(parse_break_message(text, pool));
   } else {
     facts.outcome = Outcome::kError;
-    facts.failure = read_failure(
-        text, exception.empty() ? last_exception(text, is_exception_line) : exception, pool);
+    facts.failure =
+        read_failure(exception.empty() ? last_exception(text, is_exception_line) : exception, pool);
     facts.failure->was_fatal = false;
     if (innermost_user_line(facts.failure->stack) == nullptr) {
       facts.failure->stack = {facts.function};

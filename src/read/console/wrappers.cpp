@@ -108,7 +108,8 @@ Wrapper host(std::string_view text, bool may_end) {
     return {};
   }
   const std::string_view rest = trim_start(text.substr(name.size() + 1));
-  const bool is_followed = rest.empty() || has(kLevels, before(rest, ":")) ? may_end : known_wrapper(rest).size > 0;
+  const bool is_followed =
+      rest.empty() || has(kLevels, before(rest, ":")) ? may_end : known_wrapper(rest).size > 0;
   return is_followed ? Wrapper{name.size() + 1, name} : Wrapper{};
 }
 
@@ -202,7 +203,8 @@ std::size_t repeated_lead_size(std::string_view line, std::string_view lead) {
     } else if (lead.front() == line[at]) {
       lead.remove_prefix(1);
       ++at;
-      if (line[at - 1] == ' ' ? !lead.starts_with(' ') : contains("\t:]|)>#", line.substr(at - 1, 1))) {
+      if (line[at - 1] == ' ' ? !lead.starts_with(' ')
+                              : contains("\t:]|)>#", line.substr(at - 1, 1))) {
         boundary = at;
       }
     } else {

@@ -148,7 +148,8 @@ TEST_P(ConsoleProperty, PyTorchsOwnPrefixIsNotNeeded) {
 }
 
 TEST_P(ConsoleProperty, TheJobsOwnOutputChangesNothing) {
-  Lines lines = interleaved({lines_of(log), Lines(400, "step 7 | loss 2.31 | peak [3/10]")}, random);
+  Lines lines =
+      interleaved({lines_of(log), Lines(400, "step 7 | loss 2.31 | peak [3/10]")}, random);
   for (std::string& line : lines) {
     if (random() % 5 == 0) {
       line.insert(0, "\r 10%|#    | 1/10 [00:04<00:36,  4.00s/it]");
@@ -177,7 +178,8 @@ TEST_P(ConsoleProperty, ACutLogKeepsItsWholeMessagesAndWarns) {
   const Lines lines = lines_of(log);
   for (int round = 0; round < 20; ++round) {
     const std::size_t whole = 1 + (random() % (lines.size() - 1));
-    const std::string kept = text_of({lines.begin(), lines.begin() + static_cast<std::ptrdiff_t>(whole)});
+    const std::string kept =
+        text_of({lines.begin(), lines.begin() + static_cast<std::ptrdiff_t>(whole)});
     if (!parse_prefix(lines[whole]) || !contains_any(kept, {"Recompiling", "Graph break"})) {
       continue;
     }
@@ -195,8 +197,9 @@ TEST_P(ConsoleProperty, ACutLogKeepsItsWholeMessagesAndWarns) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Recorded, ConsoleProperty,
-                         testing::Values("2.5/failures", "2.5/break_kinds", "2.8/recompile_limit_str",
-                                         "2.13/moe_routing", "2.14/failures"),
+                         testing::Values("2.5/failures", "2.5/break_kinds",
+                                         "2.8/recompile_limit_str", "2.13/moe_routing",
+                                         "2.14/failures"),
                          [](const auto& test) {
                            return replace_all(replace_all(test.param, "/", "_"), ".", "_");
                          });

@@ -47,10 +47,11 @@ constexpr std::string_view kBackendFailure =
     "\n"
     "Set TORCH_LOGS=\"+dynamo\" and TORCHDYNAMO_VERBOSE=1 for more information\n";
 
-std::string glog(std::string_view lead, int pid, std::string_view context, std::string_view message) {
-  return logged(
-      fmt::format("{}V0412 08:15:02.417000 {} torch/_dynamo/guards.py:2813] {} ", lead, pid, context),
-      message);
+std::string glog(std::string_view lead, int pid, std::string_view context,
+                 std::string_view message) {
+  return logged(fmt::format("{}V0412 08:15:02.417000 {} torch/_dynamo/guards.py:2813] {} ", lead,
+                            pid, context),
+                message);
 }
 
 TEST(Console, ReadsEveryPrefixOfPyTorch) {
@@ -71,13 +72,16 @@ TEST(Console, ReadsEveryPrefixOfPyTorch) {
 }
 
 TEST(Console, TakesTheRankFromPyTorchAndNotFromTheLauncher) {
-  EXPECT_EQ(read_text(glog("3: [default0]:[rank8]:", 1, "[0/1]", kRecompile)).processes.at(0).rank, 8);
+  EXPECT_EQ(read_text(glog("3: [default0]:[rank8]:", 1, "[0/1]", kRecompile)).processes.at(0).rank,
+            8);
   EXPECT_EQ(read_text(glog("[rank0]:[rank8]:", 1, "[0/1]", kRecompile)).processes.at(0).rank, 8);
-  EXPECT_EQ(read_text(glog("3: [default0]:", 1, "[0/1]", kRecompile)).processes.at(0).rank, std::nullopt);
+  EXPECT_EQ(read_text(glog("3: [default0]:", 1, "[0/1]", kRecompile)).processes.at(0).rank,
+            std::nullopt);
 }
 
 TEST(Console, AProcessGainsItsRankWhenTheProcessGroupStarts) {
-  const auto run = read_text(glog("", 7, "[0/1]", kRecompile) + glog("[rank2]:", 7, "[0/2]", kRecompile));
+  const auto run =
+      read_text(glog("", 7, "[0/1]", kRecompile) + glog("[rank2]:", 7, "[0/2]", kRecompile));
   ASSERT_EQ(run.processes.size(), 1U);
   EXPECT_EQ(run.processes[0].rank, 2);
   EXPECT_EQ(run.processes[0].compiles.size(), 2U);
@@ -104,8 +108,8 @@ TEST(Console, JoinsTheLinesThatAContainerRuntimeSplit) {
 }
 
 TEST(Console, ReadsANotebooksOutput) {
-  const std::string notebook = "{\n \"cells\": [\n" +
-                               replace_all(logged("  \"", kRecompile), "\n", "\\n\",\n") + " ]\n}\n";
+  const std::string notebook =
+      "{\n \"cells\": [\n" + replace_all(logged("  \"", kRecompile), "\n", "\\n\",\n") + " ]\n}\n";
   EXPECT_EQ(facts_of(read_evidence_in_memory({{"demo.ipynb", notebook}})), facts_in(kRecompile));
 }
 
@@ -139,8 +143,8 @@ TEST(Console, AFatalLimitIsOneEvent) {
 }
 
 TEST(Console, ReadsAnErrorThatEndedTheJobOnceThoughTheLauncherRepeatsIt) {
-  const auto run = read_text(logged("[rank1]: ", kBackendFailure) + "Root Cause:\n  traceback : " +
-                             logged("  ", kBackendFailure));
+  const auto run = read_text(logged("[rank1]: ", kBackendFailure) +
+                             "Root Cause:\n  traceback : " + logged("  ", kBackendFailure));
   ASSERT_THAT(facts_of(run), ElementsAre("rank 1: failure BackendCompilerFailed"));
   const CompileFailure failure = run.processes[0].compiles[0].failure.value_or(CompileFailure());
   EXPECT_EQ(failure.reason, "backend='inductor' raised:\nCppCompileError: C++ compile error");
@@ -149,7 +153,8 @@ TEST(Console, ReadsAnErrorThatEndedTheJobOnceThoughTheLauncherRepeatsIt) {
 }
 
 TEST(Console, ReadsAnErrorThatWasSuppressed) {
-  const std::string message = fmt::format("WON'T CONVERT blend C:\\my demo\\net.py line 12 \ndue to: \n{0}\n{0}", kBackendFailure);
+  const std::string message = fmt::format(
+      "WON'T CONVERT blend C:\\my demo\\net.py line 12 \ndue to: \n{0}\n{0}", kBackendFailure);
   for (const std::string& log : {message, glog("", 7, "[0/0]", message)}) {
     const auto run = read_text(log);
     ASSERT_THAT(facts_of(run), ElementsAre("failure BackendCompilerFailed"));
@@ -160,40 +165,52 @@ TEST(Console, ReadsAnErrorThatWasSuppressed) {
 }
 
 TEST(Console, ReadsPytestsAccountOfAnErrorOnce) {
-  EXPECT_THAT(facts_in("E   torch._dynamo.exc.TorchRuntimeError: Failed running matmul\n"
-                       "E   \n"
-                       "E   from user code:\n"
-                       "E      File \"/srv/net.py\", line 9, in blend\n"
-                       "FAILED test_net.py::test - torch._dynamo.exc.TorchRuntimeError: Failed...\n"),
-              ElementsAre("failure TorchRuntimeError"));
+  EXPECT_THAT(
+      facts_in("E   torch._dynamo.exc.TorchRuntimeError: Failed running matmul\n"
+               "E   \n"
+               "E   from user code:\n"
+               "E      File \"/srv/net.py\", line 9, in blend\n"
+               "FAILED test_net.py::test - torch._dynamo.exc.TorchRuntimeError: Failed...\n"),
+      ElementsAre("failure TorchRuntimeError"));
 }
 
 TEST(Console, ReadsTheBreaksOfTorch21And26) {
   EXPECT_THAT(
-      facts_in(logged("[2023-10-12 08:15:02,417] [2/0] torch._dynamo.symbolic_convert.__graph_breaks: [DEBUG] ",
-                      "Graph break: Tensor.item from user code at:\n"
-                      "  File \"demo/net.py\", line 14, in blend\n    n = x.item()\n")),
+      facts_in(logged(
+          "[2023-10-12 08:15:02,417] [2/0] torch._dynamo.symbolic_convert.__graph_breaks: [DEBUG] ",
+          "Graph break: Tensor.item from user code at:\n"
+          "  File \"demo/net.py\", line 14, in blend\n    n = x.item()\n")),
       ElementsAre("break scalar_read net.py:14 Tensor.item"));
-  EXPECT_THAT(facts_in("Graph break in user code at demo/net.py:14\nReason: Unsupported: Tensor.item\n"
-                       "User code traceback:\n  File \"demo/net.py\", line 14, in blend\n"
-                       "Graph break (details suppressed) in user code at demo/net.py:14\n"
-                       "Reason: Unsupported: Tensor.item\n"),
-              ElementsAre("break scalar_read net.py:14 Tensor.item", "break scalar_read net.py:14 Tensor.item"));
+  EXPECT_THAT(
+      facts_in("Graph break in user code at demo/net.py:14\nReason: Unsupported: Tensor.item\n"
+               "User code traceback:\n  File \"demo/net.py\", line 14, in blend\n"
+               "Graph break (details suppressed) in user code at demo/net.py:14\n"
+               "Reason: Unsupported: Tensor.item\n"),
+      ElementsAre("break scalar_read net.py:14 Tensor.item",
+                  "break scalar_read net.py:14 Tensor.item"));
 }
 
 TEST(Console, ReadsTheWarningAboutABuiltinWhereNoBreakIsLogged) {
-  EXPECT_THAT(facts_in("/opt/site-packages/torch/_dynamo/variables/functions.py:725: UserWarning: Graph break "
-                       "due to unsupported builtin None.pybind11_object.__new__. This function is either\n"),
-              ElementsAre(StartsWith("break extension nowhere")));
+  EXPECT_THAT(
+      facts_in(
+          "/opt/site-packages/torch/_dynamo/variables/functions.py:725: UserWarning: Graph break "
+          "due to unsupported builtin None.pybind11_object.__new__. This function is either\n"),
+      ElementsAre(StartsWith("break extension nowhere")));
 }
 
 TEST(Console, AListBelowAPasteHoldsNoReasons) {
-  EXPECT_EQ(facts_in("Recompiling function f in a.py:1\n    triggered by the following guard failure(s):\n"
-                     "    - L['n'] == 3\n\nVersions:\n- torch 2.4\n").size(), 2U);
+  EXPECT_EQ(
+      facts_in(
+          "Recompiling function f in a.py:1\n    triggered by the following guard failure(s):\n"
+          "    - L['n'] == 3\n\nVersions:\n- torch 2.4\n")
+          .size(),
+      2U);
 }
 
 TEST(Console, OtherErrorsAndQuotedMessagesAreNoEvidence) {
-  EXPECT_THROW(read_text("Traceback (most recent call last):\n  File \"a.py\", line 1, in f\nKeyError: 3\n"), Error);
+  EXPECT_THROW(
+      read_text("Traceback (most recent call last):\n  File \"a.py\", line 1, in f\nKeyError: 3\n"),
+      Error);
   EXPECT_THROW(read_text("log.debug(f\"Recompiling function {name} in {file}\")\n"), Error);
   EXPECT_THROW(read_text("Graph breaks are slow, and Recompiling functions is too.\n"), Error);
 }
@@ -203,8 +220,10 @@ TEST(Console, OneProcessInTwoFilesIsCountedOnce) {
   const std::string second = glog("[rank0]:", 7, "[0/8]", kLimit);
   const std::string both = logged("[default0]:", first + second);
   const auto expected = facts_in(both);
-  EXPECT_EQ(facts_of(read_evidence_in_memory({{"tee/stderr.log", first}, {"job.out", both}})), expected);
-  EXPECT_EQ(facts_of(read_evidence_in_memory({{"job.log.1", first}, {"job.log", second}})), expected);
+  EXPECT_EQ(facts_of(read_evidence_in_memory({{"tee/stderr.log", first}, {"job.out", both}})),
+            expected);
+  EXPECT_EQ(facts_of(read_evidence_in_memory({{"job.log.1", first}, {"job.log", second}})),
+            expected);
 }
 
 TEST(Join, AConsoleAddsNothingToATraceThatLogsBreaks) {

@@ -12,7 +12,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Process traced(std::optional<int> rank, int pid, const std::string& date, const std::string& folder = "logs") {
+Process traced(std::optional<int> rank, int pid, const std::string& date,
+               const std::string& folder = "logs") {
   return {.rank = rank,
           .pid = pid,
           .files = {folder + "/" + std::to_string(pid) + ".log"},
@@ -21,7 +22,8 @@ Process traced(std::optional<int> rank, int pid, const std::string& date, const 
           .has_trace = true};
 }
 
-std::vector<std::int64_t> chosen_pids(std::vector<Process> processes, const RunChoice& choice = {}) {
+std::vector<std::int64_t> chosen_pids(std::vector<Process> processes,
+                                      const RunChoice& choice = {}) {
   compilescope::Run run{.processes = std::move(processes)};
   choose_run(choice, run);
   std::vector<std::int64_t> pids;
@@ -34,8 +36,8 @@ std::vector<std::int64_t> chosen_pids(std::vector<Process> processes, const RunC
 
 // The second run has more ranks, a new one starts first, and each run has a process without a rank.
 std::vector<Process> two_runs() {
-  return {traced(0, 10, "0412 08:00:01"),  traced({}, 11, "0412 08:00:05"),
-          traced(1, 20, "0412 08:10:00"),  traced(0, 21, "0412 08:10:01"),
+  return {traced(0, 10, "0412 08:00:01"), traced({}, 11, "0412 08:00:05"),
+          traced(1, 20, "0412 08:10:00"), traced(0, 21, "0412 08:10:01"),
           traced({}, 22, "0412 08:09:58")};
 }
 
@@ -47,14 +49,16 @@ TEST(Runs, TheLatestIsReadUnlessTheUserChooses) {
 }
 
 TEST(Runs, SaysWhatWasLeftOutAndDropsItsWarnings) {
-  compilescope::Run run{.processes = two_runs(), .warnings = {{WarningKind::kDamaged, "cut", "logs/10.log"}}};
+  compilescope::Run run{.processes = two_runs(),
+                        .warnings = {{WarningKind::kDamaged, "cut", "logs/10.log"}}};
   choose_run({}, run);
   ASSERT_EQ(run.warnings.size(), 1U);
   EXPECT_THAT(run.warnings[0].message, HasSubstr("2 runs (1: 04-12 08:00:01, 2 processes; 2:"));
 }
 
 TEST(Runs, JanuaryFollowsDecember) {
-  EXPECT_THAT(chosen_pids({traced(0, 1, "0101 00:10:00"), traced(0, 2, "1231 23:00:00")}), ElementsAre(1));
+  EXPECT_THAT(chosen_pids({traced(0, 1, "0101 00:10:00"), traced(0, 2, "1231 23:00:00")}),
+              ElementsAre(1));
 }
 
 TEST(Runs, FoldersKeepSimultaneousRunsApart) {
@@ -64,17 +68,20 @@ TEST(Runs, FoldersKeepSimultaneousRunsApart) {
 }
 
 TEST(Runs, ProcessesWithoutARankAreAllReadWithAWarningIfFarApart) {
-  compilescope::Run near{.processes = {traced({}, 1, "0412 08:00:00"), traced({}, 2, "0412 08:20:00")}};
+  compilescope::Run near{
+      .processes = {traced({}, 1, "0412 08:00:00"), traced({}, 2, "0412 08:20:00")}};
   choose_run({}, near);
   EXPECT_THAT(near.warnings, IsEmpty());
-  compilescope::Run far{.processes = {traced({}, 1, "0412 08:00:00"), traced({}, 2, "0415 08:00:00")}};
+  compilescope::Run far{
+      .processes = {traced({}, 1, "0412 08:00:00"), traced({}, 2, "0415 08:00:00")}};
   choose_run({}, far);
   EXPECT_EQ(far.processes.size(), 2U);
   EXPECT_THAT(far.warnings.at(0).message, HasSubstr("far apart"));
 }
 
 TEST(Runs, OfTwoCopiesTheFullerIsKept) {
-  compilescope::Run run{.processes = {traced(0, 1, "0412 08:00:00", "cut"), traced(0, 1, "0412 08:00:00", "whole")}};
+  compilescope::Run run{
+      .processes = {traced(0, 1, "0412 08:00:00", "cut"), traced(0, 1, "0412 08:00:00", "whole")}};
   run.processes[0].compiles.resize(1);
   run.processes[1].compiles.resize(2);
   drop_copies(run);

@@ -27,7 +27,8 @@ std::string report_of(const Run& run) {
 }
 
 Run recorded(std::string_view name) {
-  return read_evidence({fmt::format("{}/fixtures/traces/{}.tar.zst", COMPILESCOPE_TESTS_DIR, name)});
+  return read_evidence(
+      {fmt::format("{}/fixtures/traces/{}.tar.zst", COMPILESCOPE_TESTS_DIR, name)});
 }
 
 struct Anything {
@@ -73,7 +74,8 @@ TEST(SavedEvidence, HasAFieldForEveryMemberOfTheModel) {
 }
 
 TEST(SavedEvidence, ReadsBackAsWhatWasWritten) {
-  for (const char* name : {"2.5/moe_routing", "2.13/failures", "2.13/varying_length_inductor_warm"}) {
+  for (const char* name :
+       {"2.5/moe_routing", "2.13/failures", "2.13/varying_length_inductor_warm"}) {
     const auto run = recorded(name);
     const std::string report = report_of(run);
     const auto again = read_text(report);
@@ -92,8 +94,9 @@ TEST(SavedEvidence, FurtherRanksShareTheTables) {
 TEST(SavedEvidence, ANewerFormatIsRefused) {
   const std::string report = report_of(recorded("2.5/clean"));
   for (const char* key : {"\"format\":", "\"schema\":"}) {
-    EXPECT_THAT([&] { read_text(replace_all(report, key + std::string("1"), key + std::string("2"))); },
-                ThrowsMessage<Error>(HasSubstr("this release reads up to 1")));
+    EXPECT_THAT(
+        [&] { read_text(replace_all(report, key + std::string("1"), key + std::string("2"))); },
+        ThrowsMessage<Error>(HasSubstr("this release reads up to 1")));
   }
 }
 
@@ -101,7 +104,8 @@ TEST(SavedEvidence, ACutReportIsLeftOutWithAWarning) {
   const std::string whole = report_of(recorded("2.5/clean"));
   const std::string other = report_of(recorded("2.5/top_hooks"));
   for (std::size_t size = 50; size < other.size(); size += other.size() / 30) {
-    const auto run = read_evidence_in_memory({{"a.json", whole}, {"b.json", other.substr(0, size)}});
+    const auto run =
+        read_evidence_in_memory({{"a.json", whole}, {"b.json", other.substr(0, size)}});
     EXPECT_EQ(run.processes.size(), 1U) << size;
     EXPECT_EQ(count_warnings(run, WarningKind::kDamaged), 1) << size;
   }
