@@ -1,0 +1,223 @@
+#include "compare/budgets.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/containers.h"
+#include "base/error.h"
+#include "compare/snapshot.h"
+#include "model/recording.h"
+
+namespace compilescope {
+namespace {
+
+using ByRank = std::map<int, double>;
+
+// Measures a run as its totals do, and takes off what only ignored findings answer for.
+class Meter {
+ public:
+  Meter(const Report& report, const std::vector<const Finding*>& kept, int last_early_step)
+      : report_(report), kept_(kept), last_early_step_(last_early_step) {
+    for (const Finding& finding : report.findings) {
+      if (!has(kept, &finding)) {
+        ignored_.push_back(&finding);
+      }
+    }
+  }
+
+  // Empty where the evidence cannot tell.
+  std::optional<ByRank> use_of(Measure measure) const {
+    std::optional<ByRank> used = totals(measure);
+    if (used) {
+      std::map<Item, double> excused = items_of(ignored_, measure);
+      if (measure !=
+          Measure::kCompileSeconds) {  // Time is split among findings; the rest is shared.
+        for (const auto& [item, amount] : items_of(kept_, measure)) {
+          excused.erase(item);
+        }
+      }
+      for (const auto& [item, amount] : excused) {
+        double& left = (*used)[item.rank];
+        left = std::max(0.0, left - amount);
+      }
+    }
+    return used;
+  }
+
+  std::vector<const Finding*> users_of(Measure measure) const {
+    std::vector<const Finding*> users = kept_;
+    std::erase_if(users, [&](const Finding* one) { return items_of({one}, measure).empty(); });
+    return users;
+  }
+
+ private:
+  // One thing that a budget counts on one rank: a place in the source, or a compile.
+  struct Item {
+    int rank = 0;
+    Location place;
+    CompileRef compile;
+
+    friend auto operator<=>(const Item&, const Item&) = default;
+  };
+
+  std::optional<ByRank> totals(Measure measure) const {
+    if (measure == Measure::kLateRecompiles) {
+      return late_recompiles();
+    }
+    ByRank used;
+    for (const auto& [rank, totals] : report_.ranks) {
+      std::optional<double> total = totals.compile_seconds;
+      if (measure == Measure::kBreakSites) {
+        total = totals.break_sites;
+      } else if (measure == Measure::kRecompiles) {
+        total = totals.recompiles;
+      } else if (measure == Measure::kEagerFunctions) {
+        total = totals.eager_frames;
+      }
+      if (!total) {
+        return std::nullopt;
+      }
+      used[rank.value_or(0)] += *total;
+    }
+    return used;
+  }
+
+  // A job that ended before the late steps began has shown nothing about them.
+  std::optional<ByRank> late_recompiles() const {
+    if (!report_.steps || report_.steps->steps - 1 <= last_early_step_) {
+      return std::nullopt;
+    }
+    ByRank used;
+    for (const Process& process : report_.run.processes) {
+      double& late = used[rank_of(process)];
+      for (const Compile& compile : process.compiles) {
+        if (compile.is_recompile && !compile.step) {
+          return std::nullopt;
+        }
+        late += is_late(compile) ? 1 : 0;
+      }
+    }
+    return used;
+  }
+
+  bool is_late(const Compile& compile) const {
+    return compile.is_recompile && compile.step > last_early_step_;
+  }
+
+  std::map<Item, double> items_of(const std::vector<const Finding*>& findings,
+                                  Measure measure) const {
+    std::map<Item, double> items;
+    for (const Finding* finding : findings) {
+      if (measure == Measure::kBreakSites && finding->break_kind) {
+        add_places(items, *finding, {finding->location.value_or(Location{})});
+      } else if (measure == Measure::kEagerFunctions) {
+        add_places(items, *finding, finding->eager_functions);
+      } else if (measure != Measure::kBreakSites) {
+        add_compiles(items, *finding, measure);
+      }
+    }
+    return items;
+  }
+
+  void add_places(std::map<Item, double>& items, const Finding& finding,
+                  const std::vector<Location>& places) const {
+    for (const ProcessShare& share : finding.shares) {
+      for (const Location& place : places) {
+        items[{.rank = rank_of(report_.run.processes[share.process]), .place = place}] = 1;
+      }
+    }
+  }
+
+  void add_compiles(std::map<Item, double>& items, const Finding& finding, Measure measure) const {
+    const bool explains_recompiles = finding.rule.starts_with("recompile");
+    for (const Charge& charge : finding.charges) {
+      const CompileRef ref = charge.compile;
+      const Compile& compile = compile_at(report_.run, ref);
+      const Item item{.rank = rank_of(report_.run.processes[ref.process]), .compile = ref};
+      if (measure == Measure::kCompileSeconds) {
+        items[item] += charge.seconds.value_or(0);
+      } else if (explains_recompiles &&
+                 (measure == Measure::kRecompiles ? compile.is_recompile : is_late(compile))) {
+        items[item] = 1;
+      }
+    }
+  }
+
+  const Report& report_;
+  const std::vector<const Finding*>& kept_;
+  std::vector<const Finding*> ignored_;
+  int last_early_step_;
+};
+
+[[noreturn]] void cannot_judge(const BudgetUse& budget, const Report& report,
+                               std::string_view name) {
+  const std::string problem =
+      fmt::format("{} cannot show whether the budget for {} is kept", name, budget.label);
+  if (budget.measure == Measure::kLateRecompiles && report.steps && report.steps->steps > 0) {
+    throw Error(fmt::format("{}: its last step is step {}", problem, report.steps->steps - 1),
+                "Run the job for more steps, or lower late_after_step.");
+  }
+  throw Error(problem, budget.measure == Measure::kLateRecompiles
+                           ? "Steps are known only in a recording: compilescope run -- COMMAND"
+                           : "Record the job with: compilescope run -- COMMAND");
+}
+
+std::vector<BudgetUse> limits_of(const Budgets& budgets) {
+  if (budgets.late_recompiles && !budgets.late_after_step) {
+    throw Error("the budget late_recompiles does not say which steps are late",
+                "Set late_after_step too, or give --late-after-step N.");
+  }
+  std::vector<BudgetUse> limits;
+  const auto add = [&](Measure measure, std::string label, std::optional<double> limit) {
+    if (limit) {
+      limits.push_back({.measure = measure, .label = std::move(label), .limit = *limit});
+    }
+  };
+  add(Measure::kBreakSites, "break sites", budgets.break_sites);
+  add(Measure::kRecompiles, "recompiles", budgets.recompiles);
+  if (budgets.late_after_step) {
+    add(Measure::kLateRecompiles, fmt::format("recompiles after step {}", *budgets.late_after_step),
+        budgets.late_recompiles.value_or(0));
+  }
+  add(Measure::kEagerFunctions, "eager functions", budgets.eager_functions);
+  add(Measure::kCompileSeconds, "compile time", budgets.compile_seconds);
+  return limits;
+}
+
+}  // namespace
+
+std::string_view to_string(Measure measure) {
+  switch (measure) {
+    case Measure::kBreakSites: return "break_sites";
+    case Measure::kRecompiles: return "recompiles";
+    case Measure::kLateRecompiles: return "late_recompiles";
+    case Measure::kEagerFunctions: return "eager_functions";
+    case Measure::kCompileSeconds: break;
+  }
+  return "compile_seconds";
+}
+
+std::vector<BudgetUse> measure_budgets(const Report& report, const Budgets& budgets,
+                                       const std::vector<const Finding*>& kept,
+                                       std::string_view name) {
+  const Meter meter(report, kept, budgets.late_after_step.value_or(0));
+  std::vector<BudgetUse> uses = limits_of(budgets);
+  for (BudgetUse& use : uses) {
+    const std::optional<ByRank> by_rank = meter.use_of(use.measure);
+    if (!by_rank || by_rank->empty()) {
+      cannot_judge(use, report, name);
+    }
+    const auto most = std::ranges::max_element(*by_rank, {}, &ByRank::value_type::second);
+    use.used = most->second;
+    if (std::ranges::any_of(*by_rank, [&](const auto& other) { return other.second < use.used; })) {
+      use.rank = most->first;
+    }
+    use.findings = meter.users_of(use.measure);
+  }
+  return uses;
+}
+
+}  // namespace compilescope

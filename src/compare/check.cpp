@@ -1,0 +1,215 @@
+#include "compare/check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "base/wording.h"
+#include "model/recording.h"
+
+namespace compilescope {
+namespace {
+
+void require_intact_evidence(const LabelledReport& run) {
+  const Run& evidence = run.report.run;
+  for (const Warning& warning : evidence.warnings) {
+    if (warning.kind == WarningKind::kDamaged) {
+      throw Error(fmt::format("cannot judge {}, as it is damaged: {}",
+                              warning.file.empty() ? run.name : warning.file, warning.message),
+                  "Record the job again, and let it finish before checking.");
+    }
+  }
+  const auto is_idle = [](const Process& process) { return process.compiles.empty(); };
+  if (std::ranges::all_of(evidence.processes, is_idle)) {
+    throw Error(fmt::format("cannot judge {}, as nothing was compiled", run.name),
+                "Check that the job calls a function given to torch.compile, and that "
+                "TORCH_COMPILE_DISABLE and TORCHDYNAMO_DISABLE are unset.");
+  }
+}
+
+// Part of a run is enough to fail it, but not to pass it.
+void require_whole_run(const LabelledReport& run) {
+  const Run& evidence = run.report.run;
+  if (const auto& job = evidence.job; job && job->exit_status != 0 && !job->stopped_at_step_limit) {
+    const std::string ending = job->exit_status
+                                   ? fmt::format("failed with status {}", *job->exit_status)
+                                   : "is still running or was killed";
+    throw Error(fmt::format("cannot judge {}, as the job {}", run.name, ending),
+                "Check a recording of a job that ran to its end.");
+  }
+  for (const Process& process : evidence.processes) {
+    if (std::ranges::count(process.compiles, Outcome::kUnfinished, &Compile::outcome) > 0) {
+      throw Error(fmt::format("cannot judge {}, as it ends in the middle of a compile", run.name),
+                  "Record the job again, and let it finish before checking.");
+    }
+  }
+}
+
+void require_trace(const LabelledReport& run) {
+  if (std::ranges::none_of(run.report.run.processes, &Process::has_trace)) {
+    throw Error(fmt::format("cannot judge {}, as a console log does not show all that was compiled",
+                            run.name),
+                "Record the job with: compilescope run -- COMMAND");
+  }
+}
+
+std::string_view file_of(const Finding& finding) {
+  return finding.location ? std::string_view(finding.location->file) : "";
+}
+
+const Ignore* ignore_for(const Finding& finding, const Policy& policy) {
+  const auto found = std::ranges::find_if(policy.ignores, [&](const Ignore& ignore) {
+    return ignore.matches(finding.rule, file_of(finding), finding.id);
+  });
+  return found == policy.ignores.end() ? nullptr : &*found;
+}
+
+// An ignored finding is no change, and neither is the fallback that it leads to.
+void drop_ignored(Changes& changes, const std::vector<IgnoredFinding>& ignored) {
+  for (const IgnoredFinding& entry : ignored) {
+    std::erase_if(changes.findings, [&](const FindingChange& change) {
+      return change.record.id == entry.finding->id;
+    });
+    for (const Location& eager : entry.finding->eager_functions) {
+      std::erase_if(changes.lost_functions, [&](const LostFunction& lost) {
+        return lost.function.file == portable_path(eager.file) &&
+               after_last(lost.function.name, ".") == after_last(eager.function, ".");
+      });
+    }
+  }
+}
+
+const Snapshot& baseline_for(const LabelledReport& run, const Baseline& baseline,
+                             const std::filesystem::path& path) {
+  if (const auto found = baseline.find(run.label); found != baseline.end()) {
+    return found->second;
+  }
+  const auto in_words = [](const std::string& label) {
+    return label.empty() ? "no label" : fmt::format("the label '{}'", label);
+  };
+  std::vector<std::string> labels;
+  for (const auto& [label, snapshot] : baseline) {
+    labels.push_back(in_words(label));
+  }
+  throw Error(
+      fmt::format("the baseline {} has no run with {}{}{}", path.string(), in_words(run.label),
+                  labels.empty() ? "" : ", only with ", list_in_words(labels)),
+      "Name the run as LABEL=PATH, or add it with --update-baseline.");
+}
+
+void compare_with(const Snapshot& baseline, RunVerdict& verdict) {
+  const Report& report = verdict.run->report;
+  Changes& changes = verdict.changes.emplace(compare_snapshots(baseline, take_snapshot(report)));
+  attach_findings(changes, report);
+  drop_ignored(changes, verdict.ignored);
+  const auto release = [](std::string_view version) { return before(version, "+"); };
+  if (!baseline.torch_version.empty() && !report.torch_version.empty() &&
+      release(baseline.torch_version) != release(report.torch_version)) {
+    verdict.notes.push_back(fmt::format("The baseline is from torch {}, and this run from {}.",
+                                        baseline.torch_version, report.torch_version));
+  }
+}
+
+void conclude(RunVerdict& verdict) {
+  std::set<const Finding*> culprits(verdict.forbidden.begin(), verdict.forbidden.end());
+  for (const BudgetUse& budget : verdict.budgets) {
+    if (budget.is_exceeded()) {
+      verdict.passed = false;
+      culprits.insert(budget.findings.begin(), budget.findings.end());
+    }
+  }
+  if (verdict.changes) {
+    verdict.is_worse_than_baseline = !verdict.changes->lost_functions.empty();
+    for (const FindingChange& change : verdict.changes->findings) {
+      if (is_regression(change.trend)) {
+        verdict.is_worse_than_baseline = true;
+        culprits.insert(change.finding);
+      }
+    }
+  }
+  // They point into one sorted list, so the set has kept them worst first.
+  verdict.culprits.assign(culprits.begin(), culprits.end());
+  verdict.passed &= culprits.empty() && !verdict.is_worse_than_baseline;
+  verdict.can_tighten = verdict.passed && verdict.changes && !verdict.changes->findings.empty();
+}
+
+RunVerdict check_run(const LabelledReport& run, const Policy& policy, const Snapshot* baseline) {
+  require_intact_evidence(run);
+  RunVerdict verdict{.run = &run};
+  std::vector<const Finding*> kept;
+  for (const Finding& finding : run.report.findings) {
+    if (const Ignore* ignore = ignore_for(finding, policy)) {
+      verdict.ignored.push_back({&finding, ignore->reason});
+      continue;
+    }
+    kept.push_back(&finding);
+    // No budget speaks of compile errors, so only a baseline or an ignore can allow one.
+    const bool splits_code = finding.rule == "graph-break" || is_fallback(finding.rule);
+    if (baseline == nullptr &&
+        (finding.rule == "compile-error" || (splits_code && policy.budgets.is_empty()))) {
+      verdict.forbidden.push_back(&finding);
+    }
+  }
+  verdict.budgets = measure_budgets(run.report, policy.budgets, kept, run.name);
+  if (baseline != nullptr) {
+    require_trace(run);
+    compare_with(*baseline, verdict);
+  }
+  conclude(verdict);
+  if (verdict.culprits.empty()) {
+    require_whole_run(run);
+    if (policy.budgets.is_empty()) {
+      require_trace(run);
+    }
+  }
+  return verdict;
+}
+
+bool matches_something(const Ignore& ignore, const std::vector<LabelledReport>& runs) {
+  return std::ranges::any_of(runs, [&](const LabelledReport& run) {
+    return std::ranges::any_of(run.report.findings, [&](const Finding& finding) {
+      return ignore.matches(finding.rule, file_of(finding), finding.id);
+    });
+  });
+}
+
+}  // namespace
+
+Verdict check(const std::vector<LabelledReport>& runs, const Policy& policy) {
+  Verdict verdict{.baseline = policy.baseline,
+                  .is_strict = !policy.baseline && policy.budgets.is_empty()};
+  const Baseline baseline = policy.baseline ? load_baseline(*policy.baseline) : Baseline{};
+  for (const LabelledReport& run : runs) {
+    const Snapshot* own =
+        policy.baseline ? &baseline_for(run, baseline, *policy.baseline) : nullptr;
+    verdict.passed &= verdict.runs.emplace_back(check_run(run, policy, own)).passed;
+  }
+  for (const Ignore& ignore : policy.ignores) {
+    if (!matches_something(ignore, runs)) {
+      verdict.notes.push_back(fmt::format("This ignore matches nothing: {}", ignore.describe()));
+    }
+  }
+  return verdict;
+}
+
+Baseline make_baseline(const std::vector<LabelledReport>& runs, const Policy& policy) {
+  Baseline baseline;
+  for (const LabelledReport& run : runs) {
+    require_intact_evidence(run);
+    require_whole_run(run);
+    require_trace(run);
+    Snapshot& snapshot = baseline[run.label] = take_snapshot(run.report);
+    for (const Finding& finding : run.report.findings) {
+      if (ignore_for(finding, policy) != nullptr) {
+        std::erase_if(snapshot.findings,
+                      [&](const FindingRecord& record) { return record.id == finding.id; });
+      }
+    }
+  }
+  return baseline;
+}
+
+}  // namespace compilescope

@@ -1,0 +1,160 @@
+#include "compare/diff.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/containers.h"
+#include "base/strings.h"
+#include "base/wording.h"
+#include "model/recording.h"
+
+namespace compilescope {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+
+// Below this, a phase of compiling doubles with one pause of the garbage collector.
+constexpr double kLeastClearCompileSeconds = 0.5;
+
+bool is_clear(double before, double after, Unit unit, double least) {
+  if (unit == Unit::kCount) {
+    return before != after;
+  }
+  return std::abs(after - before) > least &&
+         std::max(before, after) > kNoiseRatio * std::min(before, after);
+}
+
+std::vector<FigureGroup> compare_figures(const Report& before, const Report& after) {
+  std::vector<FigureGroup> groups;
+  const auto add = [&](std::string_view key, std::string_view label, auto figures_of,
+                       double least) {
+    FigureGroup& group = groups.emplace_back(FigureGroup{key, label});
+    const std::vector<Figure> now = figures_of(after);
+    for (const Figure& old : figures_of(before)) {
+      const std::optional<double> value = now[group.figures.size()].value;
+      group.figures.push_back(
+          {old, value, old.value && value && is_clear(*old.value, *value, old.unit, least)});
+    }
+  };
+  add("totals", "Totals", total_figures, kLeastClearCompileSeconds);
+  add("phases", "Compile time by phase", phase_figures, kLeastClearCompileSeconds);
+  add("steps", "Steps", step_figures, 0);
+  add("runtime", "Run time of a step", runtime_figures, 0);
+  add("cache", "Caches", cache_figures, 0);
+  return groups;
+}
+
+Settings settings_of(const Report& report) {
+  Settings settings;
+  std::vector<std::string> backends;
+  for (const Process& process : report.run.processes) {
+    if (process.settings && settings.empty()) {
+      settings = *process.settings;
+    }
+    if (process.recording) {
+      backends.insert(backends.end(), process.recording->backends.begin(),
+                      process.recording->backends.end());
+    }
+  }
+  if (sort_unique(backends); !backends.empty()) {
+    settings["backend"] = join(backends, ", ");
+  }
+  return settings;
+}
+
+// A setting that one version lacks was not changed, and folders differ between any two machines.
+std::vector<SettingChange> compare_settings(const Report& before, const Report& after) {
+  const auto is_path = [](std::string_view value) { return value.starts_with("\"/"); };
+  const Settings now = settings_of(after);
+  std::vector<SettingChange> changes;
+  for (const auto& [name, value] : settings_of(before)) {
+    if (const auto other = now.find(name); other != now.end() && other->second != value &&
+                                           !(is_path(value) && is_path(other->second))) {
+      changes.push_back({name, value, other->second});
+    }
+  }
+  return changes;
+}
+
+void add_variable_findings(std::vector<FindingChange>& changes, Trend trend, const Report& report,
+                           const Report& other) {
+  for (const Finding& finding : report.findings) {
+    if (!is_repeatable(finding.rule) &&
+        std::ranges::count(other.findings, finding.id, &Finding::id) == 0) {
+      changes.push_back({.trend = trend,
+                         .record = {.id = finding.id, .rule = finding.rule},
+                         .old_count = trend == Trend::kGone ? finding.count : 0,
+                         .new_count = trend == Trend::kNew ? finding.count : 0,
+                         .finding = &finding});
+    }
+  }
+}
+
+bool has_trace(const Report& report) {
+  return std::ranges::any_of(report.run.processes, &Process::has_trace);
+}
+
+void add_notes_on_one(std::vector<std::string>& notes, const Report& report, std::string_view age) {
+  if (std::ranges::count(report.run.warnings, WarningKind::kDamaged, &Warning::kind) > 0) {
+    notes.push_back(fmt::format("The {} run's evidence is damaged, so it may lack findings.", age));
+  }
+  if (!has_trace(report)) {
+    notes.push_back(
+        fmt::format("The {} run has only a console log, which may not show every finding.", age));
+  }
+}
+
+std::vector<std::string> notes_on(const Report& before, const Report& after) {
+  std::vector<std::string> notes;
+  if (!before.torch_version.empty() && !after.torch_version.empty() &&
+      before.torch_version != after.torch_version) {
+    notes.push_back(
+        fmt::format("PyTorch changed from {} to {}.", before.torch_version, after.torch_version));
+  }
+  if (before.ranks.size() != after.ranks.size()) {
+    notes.push_back(fmt::format(
+        "The old run has {} and the new one {}. Totals are sums over ranks; findings are compared "
+        "rank by rank.",
+        counted(std::ssize(before.ranks), "rank"), after.ranks.size()));
+  }
+  const auto warm = [](const Report& report) {
+    return report.cache ? report.cache->warm_compiles : 0;
+  };
+  if (warm(before) != warm(after)) {
+    notes.push_back(fmt::format(
+        "The cache served {} in the old run and {} in the new one, which changes compile times by "
+        "itself.",
+        counted(warm(before), "compile"), warm(after)));
+  }
+  if ((before.runtime == nullptr) != (after.runtime == nullptr)) {
+    notes.emplace_back(
+        "Only one run has a profile. To compare run time, record both with --profile.");
+  }
+  add_notes_on_one(notes, before, "old");
+  add_notes_on_one(notes, after, "new");
+  return notes;
+}
+
+}  // namespace
+
+Diff diff_reports(const Report& before, const Report& after) {
+  Diff diff{.before = &before,
+            .after = &after,
+            .changes = compare_snapshots(take_snapshot(before), take_snapshot(after)),
+            .groups = compare_figures(before, after),
+            .settings = compare_settings(before, after),
+            .notes = notes_on(before, after)};
+  if (!has_trace(after)) {
+    diff.changes.lost_functions.clear();  // A console log does not list what was compiled.
+  }
+  attach_findings(diff.changes, after);
+  attach_findings(diff.changes, before);
+  add_variable_findings(diff.variable_findings, Trend::kNew, after, before);
+  add_variable_findings(diff.variable_findings, Trend::kGone, before, after);
+  return diff;
+}
+
+}  // namespace compilescope
