@@ -78,11 +78,11 @@ sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' || ne
 # need_conda FOLDER PACKAGE…
 need_conda() {
   local folder=$1 && shift
-  [[ -e $folder/complete ]] && return
+  [[ $(cat "$folder/installed" 2>/dev/null) == "$*" ]] && return
   have micromamba || return 1
   say "Installing $* in $folder"
   micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@" >/dev/null &&
-    touch "$folder/complete"
+    echo "$*" >"$folder/installed"
 }
 
 # need_torch_environment VERSION FOLDER
