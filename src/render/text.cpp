@@ -7,8 +7,10 @@
 #include "base/strings.h"
 #include "base/utf8.h"
 #include "base/wording.h"
+#include "model/recording.h"
 #include "render/sentences.h"
 #include "render/steps.h"
+#include "trial/job.h"
 
 namespace compilescope {
 namespace {
@@ -17,6 +19,7 @@ constexpr std::size_t kFindingsInFull = 6;
 constexpr std::size_t kFindingsInBrief = 6;
 constexpr std::size_t kTableRows = 5;
 constexpr std::size_t kIndent = 3;
+constexpr std::size_t kLongestGutter = 32;
 constexpr std::string_view kSeparator = " · ";
 
 Tone tone_of(Severity severity) {
@@ -41,14 +44,20 @@ void print_source(TerminalPage& page, const Finding& finding, const Location& lo
       margin = std::min(margin, line.text.size() - trim_start(line.text).size());
     }
   }
-  const std::size_t gutter = count_code_points(place);
+  // A library's long path gets a line of its own.
+  const bool is_long = count_code_points(place) > kLongestGutter && !finding.excerpt.empty();
+  if (is_long) {
+    page.line({{place}}, kIndent + 2);
+  }
+  const std::string label = is_long ? std::to_string(location.line) : place;
+  const std::size_t gutter = count_code_points(label);
   const std::size_t room =
       std::max<std::size_t>(40, page.width() - std::min(page.width(), kIndent + gutter + 5));
   for (const SourceLine& line : finding.excerpt) {
     const std::string code =
         shorten(line.text.substr(std::min(margin, line.text.size())), show_all ? 4 * room : room);
     if (line.number == location.line) {
-      page.line({{place}, {" │ ", Tone::kFaint}, {code, Tone::kCode}}, kIndent + 2);
+      page.line({{label}, {" │ ", Tone::kFaint}, {code, Tone::kCode}}, kIndent + 2);
     } else if (show_all) {
       page.line({{fmt::format("{:>{}} │ {}", line.number, gutter, code), Tone::kFaint}},
                 kIndent + 2);
@@ -179,15 +188,21 @@ void print_gaps(TerminalPage& page, const Run& run, bool show_all) {
 void print_finding(TerminalPage& page, const Report& report, const Finding& finding,
                    std::size_t number, bool show_all) {
   std::vector<std::string> facts = finding_facts(report, finding);
+  const bool is_listed =
+      number > 0 && number <= report.findings.size() && &finding == &report.findings[number - 1];
   const auto cause = std::ranges::find(report.findings, finding.caused_by, &Finding::id);
-  if (cause != report.findings.end() && &finding >= report.findings.data() &&
-      &finding <= &report.findings.back()) {
-    facts.push_back(fmt::format("follows from {}", cause - report.findings.begin() + 1));
+  const bool follows = is_listed && cause != report.findings.end();
+  if (follows) {
+    facts.push_back(fmt::format("caused by {}", cause - report.findings.begin() + 1));
   }
   page.blank_line();
   page.line({{fmt::format("{}. {}", number, finding_label(finding)), tone_of(finding.severity)},
              {facts.empty() ? "" : fmt::format("{}{}", kSeparator, join(facts, kSeparator))}});
   page.paragraph(finding.title, kIndent, Tone::kStrong);
+  // Its line and its cure are those of the finding above it.
+  if (follows && !show_all && finding.severity != Severity::kError) {
+    return;
+  }
   if (finding.location) {
     print_source(page, finding, *finding.location, show_all);
   }
@@ -221,6 +236,10 @@ std::string text_report(const Report& report, TerminalStyle style, bool show_all
   print_gaps(page, report.run, show_all);
   if (!show_all && !report.findings.empty()) {
     page.blank_line();
+    if (report.run.job) {
+      page.line({{"Test cures: "},
+                 {"compilescope fix -- " + shell_words(report.run.job->command), Tone::kCode}});
+    }
     page.paragraph("--all shows every finding and remedy, and PyTorch's own words.", 0,
                    Tone::kFaint);
   }

@@ -1,5 +1,6 @@
 #include "rules/diagnose.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/containers.h"
@@ -24,9 +25,26 @@ std::string torch_versions(const Run& run) {
   return join(versions, ", ");
 }
 
+// A saved report already has the warning.
+void warn_of_old_traces(Run& run) {
+  const std::string message =
+      "Traces before torch 2.6 do not log graph breaks. Their lines are deduced, and a function "
+      "that fell back to eager in a loop is not seen: "
+      "record with `compilescope run`, or add the output of TORCH_LOGS=graph_breaks.";
+  const auto lacks_breaks = [](const Process& process) {
+    return process.has_trace && !process.logs_breaks && !process.has_console &&
+           !process.recording && !process.compiles.empty();
+  };
+  if (std::ranges::any_of(run.processes, lacks_breaks) &&
+      std::ranges::find(run.warnings, message, &Warning::message) == run.warnings.end()) {
+    run.warnings.push_back({WarningKind::kMissing, message});
+  }
+}
+
 }  // namespace
 
 Report diagnose(Run run, const DiagnoseOptions& options) {
+  warn_of_old_traces(run);
   Report report{.run = std::move(run)};
   const SourceFiles sources(options.source_roots, report.run.job ? report.run.job->directory : "");
   const FunctionNames names(report.run, sources);

@@ -17,13 +17,8 @@ struct Blocker {
 };
 
 Blocker find_blocker(const BreakEvent& fallback, const Context& context) {
-  const Location& head = compile_at(context.run, fallback.compile).function;
-  const Stack& stack = fallback.message->stack;
-  const auto own = std::find_if(stack.rbegin(), stack.rend(), [&](const Location& frame) {
-    return frame.file == head.file &&
-           (frame.function.empty() || written_name(frame.function) == written_name(head.function));
-  });
-  Blocker blocker{fallback.message->obstacle, own == stack.rend() ? nullptr : &*own};
+  Blocker blocker{fallback.message->obstacle,
+                  own_frame(*fallback.message, compile_at(context.run, fallback.compile))};
   if (blocker.line != nullptr &&
       (blocker.obstacle == Obstacle::kUnknown || blocker.obstacle == Obstacle::kNone)) {
     blocker.obstacle = context.sources.obstacle_around(*blocker.line);
@@ -31,8 +26,35 @@ Blocker find_blocker(const BreakEvent& fallback, const Context& context) {
   return blocker;
 }
 
-void explain(const BreakSite& site, const Context& context, Finding& finding) {
-  const Blocker blocker = find_blocker(site.fallbacks.back(), context);
+// A decorator's wrapper or a comprehension seldom computes anything itself.
+bool is_glue(const Compile& compile) {
+  const std::string_view name = written_name(compile.function.function);
+  return is_wrapper_name(name) || name.starts_with('<');
+}
+
+std::string name_of(const BreakEvent& fallback, const Location& function, const Context& context) {
+  const Compile& compile = compile_at(context.run, fallback.compile);
+  if (compile.function.function.view().starts_with('<')) {
+    return "A comprehension";
+  }
+  if (!is_glue(compile)) {
+    return is_resume_name(compile.function.function)
+               ? fmt::format("{} after line {}", function.function, compile.function.line)
+               : function.function.str();
+  }
+  const Location* own = own_frame(*fallback.message, compile);
+  for (const Location& frame : fallback.message->stack) {
+    if (own != nullptr && &frame > own && !is_wrapper_name(frame.function) &&
+        !is_framework_file(frame.file)) {
+      return fmt::format("The decorator around {}", context.names.line(frame).function);
+    }
+  }
+  return "A decorator's wrapper";
+}
+
+void explain(const BreakSite& site, const BreakEvent& fallback, const Context& context,
+             Finding& finding) {
+  const Blocker blocker = find_blocker(fallback, context);
   const bool is_elsewhere = blocker.line != nullptr && (blocker.line->line != site.line.line ||
                                                         blocker.line->file != site.line.file);
   const std::string subject =
@@ -45,8 +67,12 @@ void explain(const BreakSite& site, const Context& context, Finding& finding) {
     lead_with(subject +
               " is inside a loop, where Dynamo cannot resume after a break, so it gave up the "
               "whole function.");
-    finding.remedies.push_back(
-        {"Or compile the loop's body instead of the loop, so that the break costs one split.",
+    // Of a library's loop over its layers, this is the one thing that the user can change.
+    const bool comes_first =
+        is_installed_file(site.line.file) && finding.remedies.front().code.empty();
+    finding.remedies.insert(
+        comes_first ? finding.remedies.begin() : finding.remedies.end(),
+        {"If the loop calls layers, compile each layer instead of the function around them.",
          "for layer in layers:\n    layer.compile()"});
   } else if (blocker.obstacle == Obstacle::kTryOrWith) {
     lead_with(subject +
@@ -54,7 +80,7 @@ void explain(const BreakSite& site, const Context& context, Finding& finding) {
               "gave up the whole function.");
     finding.remedies.push_back(
         {"Or move the line out of the block, or the block out of the compiled function.", ""});
-  } else if (contains(compile_at(context.run, site.fallbacks.back().compile).breaks.back().title,
+  } else if (contains(compile_at(context.run, fallback.compile).breaks.back().title,
                       "Backend compiler") ||
              contains(site.clearest->title, "OutputException")) {
     lead_with(
@@ -73,26 +99,31 @@ void find(const Context& context, std::vector<Finding>& findings) {
       continue;
     }
     Finding& finding = findings.emplace_back(break_finding(site, context));
-    finding.severity = Severity::kError;
+    const auto is_real = [&](const BreakEvent& fallback) {
+      return !is_glue(compile_at(context.run, fallback.compile));
+    };
+    const auto first_real = std::ranges::find_if(site.fallbacks, is_real);
+    const bool has_real = first_real != site.fallbacks.end();
+    finding.severity = has_real ? Severity::kError : Severity::kWarning;
     std::vector<std::string> names;
     for (const BreakEvent& fallback : site.fallbacks) {
       const Compile& compile = compile_at(context.run, fallback.compile);
       const Location function = compile.function.file.empty() ? context.names.line(site.line)
                                                               : context.names.function(compile);
       add_once(finding.eager_functions, function);
-      const bool is_rest = is_resume_name(compile.function.function);
-      add_once(names,
-               is_rest ? fmt::format("{} after line {}", function.function, compile.function.line)
-                       : function.function.str());
+      if (is_real(fallback) || (!has_real && names.empty())) {
+        add_once(names, name_of(fallback, function, context));
+      }
       finding.charges.push_back(
           {fallback.compile, compile.is_recompile ? Portion::kNothing : Portion::kWhole});
     }
     const std::string place = where_it_breaks(site, context);
-    const bool is_named = names.size() == 1 && names.front().starts_with(place);
+    const bool is_named =
+        place.starts_with('<') || (names.size() == 1 && names.front().starts_with(place));
     finding.title = fmt::format("{} {} eagerly, because {}{}.", list_in_words(names, 3),
-                                names.size() == 1 ? "runs" : "run", what_breaks(site),
-                                is_named ? "" : " in " + place);
-    explain(site, context, finding);
+                                names.size() == 1 ? "runs" : "run",
+                                is_named ? "" : fmt::format("in {}, ", place), what_breaks(site));
+    explain(site, has_real ? *first_real : site.fallbacks.front(), context, finding);
   }
 }
 

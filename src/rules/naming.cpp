@@ -43,6 +43,10 @@ bool is_wrapper_name(std::string_view name) {
 std::string variable_name(std::string_view source) {
   std::string name =
       respell_keys(respell_keys(source, "L['", spell_variable), "G['", spell_variable);
+  // A decorator's wrapper receives what the user passed by keyword.
+  if (name.starts_with("kwargs['")) {
+    name = respell_keys(name, "kwargs['", spell_variable);
+  }
   for (const std::string_view table :
        {"._modules['", "._parameters['", "._buffers['", ".__dict__['", ".__dict__)['"}) {
     name = respell_keys(name, table, spell_attribute);

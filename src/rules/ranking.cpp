@@ -113,6 +113,34 @@ void make_ids_distinct(std::vector<Finding>& findings) {
   }
 }
 
+// A cause is ranked together with the findings that it leads to, and they follow it.
+void sort_worst_first(std::vector<Finding>& findings) {
+  struct Family {
+    Severity severity = Severity::kNote;
+    double seconds = 0;
+    std::int64_t count = 0;
+    std::size_t first = 0;
+  };
+  std::map<std::string, Family> families;
+  const auto head_of = [](const Finding& finding) -> const std::string& {
+    return finding.caused_by.empty() ? finding.id : finding.caused_by;
+  };
+  for (const Finding& finding : findings) {
+    Family& family =
+        families.try_emplace(head_of(finding), Family{.first = families.size()}).first->second;
+    family.severity = std::min(family.severity, finding.severity);
+    family.seconds += finding.seconds.value_or(0);
+    family.count += finding.count;
+  }
+  std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
+    const Family& family = families.at(head_of(finding));
+    // Code that no longer compiles outranks even its own cause.
+    const bool follows = !finding.caused_by.empty() && finding.severity != Severity::kError;
+    return std::tuple(family.severity, -family.seconds, -family.count, family.first,
+                      finding.severity, follows, -finding.seconds.value_or(0));
+  });
+}
+
 }  // namespace
 
 void settle_findings(Report& report, const SourceFiles& sources) {
@@ -121,9 +149,7 @@ void settle_findings(Report& report, const SourceFiles& sources) {
     complete(finding, report.run, sources);
   }
   make_ids_distinct(report.findings);
-  std::ranges::stable_sort(report.findings, {}, [](const Finding& finding) {
-    return std::tuple(finding.severity, -finding.seconds.value_or(0), -finding.count);
-  });
+  sort_worst_first(report.findings);
 }
 
 }  // namespace compilescope

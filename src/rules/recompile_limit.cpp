@@ -77,9 +77,8 @@ void find(const Context& context, std::vector<Finding>& findings) {
     }
     const Compile& compile = compile_at(context.run, group.limit_hits.front());
     const LimitHit hit = compile.limit_hit.value_or(LimitHit());
-    finding.title =
-        fmt::format("{} hit {}{} {}.", list_in_words(names, 3), limit_in_words(hit),
-                    finding.changes.empty() ? ", and" : " because", why_it_recompiles(finding));
+    finding.title = fmt::format("{} hit {}{}.", list_in_words(names, 3), limit_in_words(hit),
+                                why_it_recompiles(group, finding));
     const std::string rest = std::exchange(finding.detail, std::string(aftermath(hit)));
     add_paragraph(finding.detail, rest);
     add_limit_advice(compile, hit, finding);

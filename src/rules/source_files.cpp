@@ -143,6 +143,12 @@ std::string SourceFiles::code_at(const Location& location) const {
                           : std::string(trim((*lines)[past_decorators(*lines, location.line - 1)]));
 }
 
+int SourceFiles::skip_decorators(const Location& location) const {
+  const Lines* lines = lines_for(location);
+  return lines == nullptr ? location.line
+                          : static_cast<int>(past_decorators(*lines, location.line - 1)) + 1;
+}
+
 std::vector<SourceLine> SourceFiles::excerpt(const Location& location) const {
   std::vector<SourceLine> excerpt;
   if (const Lines* lines = lines_for(location)) {

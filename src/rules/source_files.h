@@ -21,6 +21,8 @@ class SourceFiles {
 
   // The line without its indentation, from the log or else from the file; empty if neither has it.
   std::string code_at(const Location& location) const;
+  // The line of the `def`, for a location at a function's first decorator.
+  int skip_decorators(const Location& location) const;
   // The line with its neighbours; only the line itself where just the log has it.
   std::vector<SourceLine> excerpt(const Location& location) const;
   // "Decoder.forward", if the line is in, or is the head of, a function of the logged name.

@@ -86,6 +86,9 @@ std::string_view find_reason(std::string_view message, std::string_view head) {
   if (const std::string_view reason = after(head, "Reason:"); !reason.empty()) {
     return reason;
   }
+  if (header.starts_with("Graph break due to") || header.starts_with("Graph break under")) {
+    return message;
+  }
   if (!header.starts_with("Graph break") && !header.starts_with("WON'T CONVERT") &&
       !header.starts_with("Unsupported break")) {
     return message;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 namespace compilescope::trace {
@@ -76,11 +77,15 @@ void place_repeats(std::vector<Compile>& compiles) {
 
 // A function that was split without a restart met a branch on a tensor.
 void add_branches(std::vector<Compile>& compiles) {
+  std::set<Location> explained;
   for (std::size_t index = 0; index + 1 < compiles.size(); ++index) {
     Compile& compile = compiles[index];
+    for (const GraphBreak& graph_break : compile.breaks) {
+      explained.insert(graph_break.stack.begin(), graph_break.stack.end());
+    }
     if (compile.breaks.empty() && compile.outcome == Outcome::kCompiled &&
         resumes(compiles[index + 1], compile) &&
-        compiles[index + 1].function.line > compile.function.line) {
+        !explained.contains(compiles[index + 1].function)) {
       compile.breaks.push_back({.kind = BreakKind::kDataDependentBranch,
                                 .stack = {compiles[index + 1].function},
                                 .is_inferred = true});

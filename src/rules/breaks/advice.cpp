@@ -59,16 +59,24 @@ std::vector<Remedy> branch_remedies(const BreakSite& site) {
          "shortcut, or state what always holds.",
          "torch._check(condition_that_always_holds)"}};
   }
+  const std::string_view next = leading_name(site.next_code);
+  if (site.code.starts_with("assert ") || next == "raise") {
+    return {
+        {"It only checks for errors: move it out of the compiled code, or skip it there.",
+         "if not torch.compiler.is_compiling(): ..."},
+        {"Or check without leaving the graph.", "torch._assert_async(condition_that_must_hold)"}};
+  }
   const bool is_negated = consume(condition, "not ");
   const bool is_simple = !condition.empty() && !contains_any(condition, {" and ", " or "});
-  const std::string test =
-      is_simple ? fmt::format("{}{}", is_negated ? "~" : "",
-                              is_negated ? fmt::format("({})", condition) : condition)
-                : "condition";
-  return {{"Compute both sides and select, or use torch.cond if one side is costly.",
-           fmt::format("result = torch.where({}, if_true, if_false)", test)},
-          {"If it only checks for errors, move it out of the compiled code, or skip it there.",
-           "if not torch.compiler.is_compiling(): ..."}};
+  const std::string test = !is_simple   ? "condition"
+                           : is_negated ? fmt::format("~({})", condition)
+                                        : std::string(condition);
+  const bool is_shortcut = next == "continue" || next == "break";
+  return {{is_shortcut
+               ? "Do the work every time, and mask the result where it would have been skipped."
+               : "Compute both sides and select, or use torch.cond if one side is costly.",
+           fmt::format("result = torch.where({}, {})", test,
+                       is_shortcut ? "previous, computed" : "if_true, if_false")}};
 }
 
 }  // namespace
@@ -109,7 +117,10 @@ std::string breaking_expression(const BreakSite& site) {
     expression = call_of(site.code, site.clearest->subject);
     expression = expression.empty() ? call_of(site.code, "torch.where") : expression;
   }
-  return shorten(expression, kLongestExpression);
+  if (expression.size() <= kLongestExpression) {
+    return std::string(expression);
+  }
+  return fmt::format(".{}()", after_last(expression.substr(0, expression.rfind('(')), "."));
 }
 
 std::string what_breaks(const BreakSite& site) {

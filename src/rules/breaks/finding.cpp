@@ -12,15 +12,13 @@ namespace {
 
 // For a line in a library: the last line of the user's own on the way there.
 std::string library_note(const BreakSite& site) {
-  if (!is_installed_file(site.line.file)) {
-    return "";
-  }
   const Stack& stack = site.clearest->stack;
   const auto own = std::find_if(stack.rbegin(), stack.rend(), [](const Location& frame) {
     return !is_installed_file(frame.file);
   });
-  return fmt::format("The line is in {}{}.", before(portable_path(site.line.file), "/"),
-                     own == stack.rend() ? "" : ", reached from " + short_place(*own));
+  return is_installed_file(site.line.file) && own != stack.rend()
+             ? fmt::format("Your code reaches it from {}.", short_place(*own))
+             : "";
 }
 
 }  // namespace
@@ -62,6 +60,13 @@ Finding break_finding(const BreakSite& site, const Context& context) {
   }
   for (const CompileRef piece : site.pieces) {
     finding.charges.push_back({piece, Portion::kWhole});
+  }
+  if (is_installed_file(site.line.file) &&
+      !contains(finding.remedies.front().code, "torch._dynamo.config.")) {
+    finding.remedies.insert(finding.remedies.begin(),
+                            {"Look for an option or a newer release of the library that avoids "
+                             "this line, or compile only the submodules that do not contain it.",
+                             ""});
   }
   if (site.hook) {
     finding.remedies.push_back(

@@ -28,18 +28,6 @@ bool says_more(const GraphBreak& message, const GraphBreak* best) {
   return best == nullptr || clarity(message) > clarity(*best);
 }
 
-// The frames below the compiled function: those that Dynamo had inlined when it met the break.
-std::vector<const Location*> inlined_frames(const GraphBreak& message, const Compile& compile) {
-  std::vector<const Location*> frames;
-  for (auto frame = message.stack.rbegin(); frame != message.stack.rend(); ++frame) {
-    if (function_key(*frame) == function_key(compile.function)) {
-      return frames;
-    }
-    frames.push_back(&*frame);
-  }
-  return frames;
-}
-
 }  // namespace
 
 struct BreakSites::Trail {
@@ -48,6 +36,20 @@ struct BreakSites::Trail {
   std::map<FunctionKey, std::size_t> callees;  // Not yet compiled on their own.
   std::map<std::pair<int, std::optional<int>>, std::size_t> resume_frames;
 };
+
+// Methods of one file share names, so it is the nearest line below the function's head.
+const Location* own_frame(const GraphBreak& message, const Compile& compile) {
+  const Location& head = compile.function;
+  const Location* own = nullptr;
+  for (const Location& frame : message.stack) {
+    const bool matches = frame.function.empty() ? frame.file == head.file
+                                                : function_key(frame) == function_key(head);
+    if (matches && frame.line >= head.line && (own == nullptr || frame.line < own->line)) {
+      own = &frame;
+    }
+  }
+  return own;
+}
 
 bool fell_back_to_eager(const Compile& compile) {
   if (compile.outcome == Outcome::kUnknown) {
@@ -65,6 +67,10 @@ BreakSites::BreakSites(const Run& run, const SourceFiles& sources) {
   }
   for (BreakSite& site : sites_) {
     site.code = site.is_exact ? without_comment(sources.code_at(site.line)) : "";
+    for (const SourceLine& line : sources.excerpt(site.line)) {
+      site.next_code =
+          line.number == site.line.line + 1 ? std::string(trim(line.text)) : site.next_code;
+    }
     const auto clearest = std::ranges::find(site.events, site.clearest, &BreakEvent::message);
     site.hook = hook_on_stack(site.clearest->stack, run.processes[clearest->compile.process]);
     site.id = finding_id({"break", portable_path(site.line.file), written_name(site.line.function),
@@ -94,11 +100,12 @@ void BreakSites::add_process(const Run& run, std::uint32_t process_index) {
         sites_[site].fallbacks.push_back({ref, &message});
       }
       trail.functions[function_key(compile.function)] = site;
+      const Location* own = own_frame(message, compile);
       for (const Location& frame : message.stack) {
         trail.lines[{frame.file, frame.line}] = site;
-      }
-      for (const Location* frame : inlined_frames(message, compile)) {
-        trail.callees[function_key(*frame)] = site;
+        if (own == nullptr || &frame > own) {
+          trail.callees[function_key(frame)] = site;
+        }
       }
     }
   }

@@ -22,6 +22,7 @@ struct BreakSite {
   Location line;  // The innermost outside PyTorch. Failing that, the head of the compiled function.
   bool is_exact = true;  // Whether the evidence names the line itself.
   std::string code;
+  std::string next_code;                 // Of the line below, where the source is at hand.
   const GraphBreak* clearest = nullptr;  // The message that says most.
   std::optional<HookCall> hook;
   std::vector<BreakEvent> events;
@@ -50,6 +51,9 @@ class BreakSites {
   std::map<std::pair<SharedText, int>, std::size_t> by_line_;
   std::map<CompileRef, std::size_t> resumed_;
 };
+
+// The line that the compiled function itself had reached; null if the stack lacks it.
+const Location* own_frame(const GraphBreak& message, const Compile& compile);
 
 // Whether Dynamo gave the function up because of a break.
 bool fell_back_to_eager(const Compile& compile);

@@ -46,6 +46,11 @@ std::string dynamic_source_line(const Change& change) {
   return fmt::format("torch.compiler.config.dynamic_sources = \"{}\"", change.source);
 }
 
+// As transformers spells it.
+bool is_key_value_cache(const Change& change) {
+  return contains_any(change.name, {"past_key_value", "cache.layers[", "key_cache", "value_cache"});
+}
+
 ChangeAdvice advise_on_size(const Change& change, const std::string& name) {
   if (change.is_parameter) {
     return {
@@ -57,8 +62,8 @@ ChangeAdvice advise_on_size(const Change& change, const std::string& name) {
   const Remedy pad{"Or pad the batches to one size, or to a few.", ""};
   if (change.kind == GuardKind::kZeroOrOne) {
     return {"Sizes 0 and 1 get a version of their own, even where a dimension is dynamic.",
-            {{"Keep the size above 1, as by dropping a last batch of one, or mark it unbacked "
-              "before the call.",
+            {{"One version for a prompt and one for single tokens is normal. Otherwise keep the "
+              "size above 1, or mark it unbacked before the call.",
               fmt::format("torch._dynamo.decorators.mark_unbacked({}, {})", name, dimension)}}};
   }
   if (change.kind == GuardKind::kSizeRelation) {
@@ -151,6 +156,13 @@ ChangeAdvice advise_on_change(const Change& change, const std::optional<std::str
   const auto say = [](std::string summary, std::string code = "") {
     return ChangeAdvice{"", {{std::move(summary), std::move(code)}}};
   };
+  if (is_key_value_cache(change)) {
+    return {
+        "A key-value cache starts empty and then grows, so the first call and the later ones "
+        "differ.",
+        {{"Generate with a cache of fixed size, allocated beforehand, and train without one.",
+          "model.generate(..., cache_implementation=\"static\")  # in training: use_cache=False"}}};
+  }
   switch (change.kind) {
     case GuardKind::kSize:
     case GuardKind::kZeroOrOne:

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/containers.h"
+#include "base/strings.h"
 
 namespace compilescope {
 namespace {
@@ -14,6 +15,11 @@ using Differences = std::vector<Difference>;
 
 bool is_dynamic(const TensorInput& input, std::size_t dimension) {
   return dimension < 32 && ((input.dynamic_dimensions >> dimension) & 1U) != 0;
+}
+
+// No dynamic size covers 0 or 1, so those need another cure.
+GuardKind size_kind(std::int64_t from, std::int64_t to) {
+  return std::min(from, to) <= 1 ? GuardKind::kZeroOrOne : GuardKind::kSize;
 }
 
 void compare_shapes(const TensorInput& old_input, const TensorInput& new_input, Differences& out) {
@@ -31,13 +37,8 @@ void compare_shapes(const TensorInput& old_input, const TensorInput& new_input, 
     if (old.size[d] == now.size[d] || old.size[d] < 0 || now.size[d] < 0) {
       continue;
     }
-    if (!is_dynamic(old_input, d)) {
-      const bool was_specialised =
-          old.size[d] <= 1 && (old_input.dynamic_dimensions != 0 || now.size[d] <= 1);
-      add(was_specialised ? GuardKind::kZeroOrOne : GuardKind::kSize, static_cast<int>(d),
-          old.size[d], now.size[d]);
-    } else if (now.size[d] <= 1) {
-      add(GuardKind::kZeroOrOne, static_cast<int>(d), old.size[d], now.size[d]);
+    if (!is_dynamic(old_input, d) || now.size[d] <= 1) {
+      add(size_kind(old.size[d], now.size[d]), static_cast<int>(d), old.size[d], now.size[d]);
     }
   }
 }
@@ -107,7 +108,11 @@ Difference from_failure(const GuardFailure& failure, const Compile* entry, const
   const bool is_tensor_in_one =
       entry != nullptr && !compile.limit_hit &&
       (input == nullptr) != (find_input(*entry, failure.subject) == nullptr);
-  if (failure.kind == GuardKind::kIdentity && is_tensor_in_one) {
+  if (failure.kind == GuardKind::kSize) {
+    difference.kind =
+        size_kind(parse_int64(difference.from).value_or(2), parse_int64(difference.to).value_or(2));
+  } else if ((failure.kind == GuardKind::kIdentity && is_tensor_in_one) ||
+             difference.from == "NoneType" || difference.to == "NoneType") {
     difference.kind = GuardKind::kNone;
   } else if (failure.kind == GuardKind::kIdentity &&
              (difference.to == "True" || difference.to == "False")) {

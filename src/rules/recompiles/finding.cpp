@@ -19,19 +19,18 @@ constexpr std::size_t kMostChanges = 64;
 constexpr std::size_t kMostValues = 64;
 
 // Dynamo's ___stack0 is whatever the interrupted line was in the middle of computing.
-std::string name_of_stack_value(const Difference& difference, const BreakSite* site) {
-  if (site == nullptr) {
-    return "a value carried across a graph break";
-  }
-  const std::string expression = breaking_expression(*site);
+std::string name_of_stack_value(const Difference& difference, const Compile& compile,
+                                const BreakSite* site) {
   const std::string_view part = after(after(difference.source, "L['___stack"), "']");
-  const bool is_result = (site->clearest->kind == BreakKind::kDataDependentShape) ==
-                             difference.dimension.has_value() &&
-                         !part.starts_with('.');
-  if (is_result && !expression.empty()) {
-    return expression + std::string(part);
+  if (site != nullptr && resumes_at(*site, compile) && !part.starts_with('.') &&
+      (site->clearest->kind == BreakKind::kDataDependentShape) ==
+          difference.dimension.has_value()) {
+    if (const std::string expression = breaking_expression(*site); !expression.empty()) {
+      return expression + std::string(part);
+    }
   }
-  return fmt::format("a value computed at {}", short_place(site->line));
+  return fmt::format("a value computed at {}:{}", base_name(compile.function.file),
+                     compile.function.line);
 }
 
 void add_change(std::vector<Change>& changes, const Difference& difference, CompileRef ref,
@@ -46,7 +45,8 @@ void add_change(std::vector<Change>& changes, const Difference& difference, Comp
       return;
     }
     std::string name = is_stack_value(difference.source)
-                           ? name_of_stack_value(difference, context.break_sites.resumed_by(ref))
+                           ? name_of_stack_value(difference, compile_at(context.run, ref),
+                                                 context.break_sites.resumed_by(ref))
                            : variable_name(difference.source);
     change = changes.insert(change, {difference.kind,
                                      difference.source.str(),
@@ -108,14 +108,17 @@ Location locate(const RecompileGroup& group, const Context& context) {
       return context.names.line(origin);
     }
   }
-  const Location* caller = innermost_user_line(compile.callers);
   const bool is_generic =
       is_framework_file(compile.function.file) || is_wrapper_name(compile.function.function);
-  if (is_generic && caller != nullptr) {
+  const auto caller =
+      std::find_if(compile.callers.rbegin(), compile.callers.rend(), [](const Location& frame) {
+        return !is_framework_file(frame.file) && !is_wrapper_name(frame.function);
+      });
+  if (is_generic && !group.is_wrapper_reuse && caller != compile.callers.rend()) {
     return context.names.line(*caller);
   }
-  Location head = context.names.function(compile);
-  head.line = compile.function.line;
+  Location head = context.names.line(compile.function);
+  head.line = context.sources.skip_decorators(compile.function);
   return head;
 }
 
@@ -139,8 +142,18 @@ void advise(const RecompileGroup& group, const Context& context, Finding& findin
                   fmt::format("The graph break at {} hands its result to the next graph as a fixed "
                               "input, so each new result compiles that again.",
                               short_place(site->line)));
-    finding.remedies = {{"Cure that graph break, and these recompiles should go with it.",
-                         break_remedies(*site).front().code}};
+    finding.remedies = break_remedies(*site);
+    finding.remedies.front().summary.insert(0, "Cure that graph break. ");
+    return;
+  }
+  if (group.is_wrapper_reuse) {
+    add_paragraph(finding.detail,
+                  "Dynamo counts versions by code object, so all those functions use up one "
+                  "recompile limit.");
+    finding.remedies = {{"A wrapper is compiled on its own only where its caller is split or runs "
+                         "eagerly: cure that first.",
+                         ""},
+                        {"Or compile the function itself, below its decorators.", ""}};
     return;
   }
   const Compile& compile = compile_at(context.run, group.recompiles.front().compile);
@@ -183,14 +196,17 @@ Finding recompile_finding(const RecompileGroup& group, const Context& context) {
         finding,
         compile_at(context.run, group.recompiles.front().compile).guard_failures.front().text);
   }
-  add_paragraph(finding.detail, other_changes(finding.changes));
+  add_paragraph(finding.detail, group.is_wrapper_reuse ? "" : other_changes(finding.changes));
   advise(group, context, finding);
   return finding;
 }
 
-std::string why_it_recompiles(const Finding& finding) {
-  return finding.changes.empty() ? "the log does not say what changed"
-                                 : what_changes(finding.changes.front());
+std::string why_it_recompiles(const RecompileGroup& group, const Finding& finding) {
+  if (group.is_wrapper_reuse) {
+    return " because it is a decorator's wrapper, which several functions or classes share";
+  }
+  return finding.changes.empty() ? ", and the log does not say what changed"
+                                 : " because " + what_changes(finding.changes.front());
 }
 
 std::vector<std::string> recompiled_functions(const RecompileGroup& group, const Context& context) {
@@ -200,6 +216,8 @@ std::vector<std::string> recompiled_functions(const RecompileGroup& group, const
         names,
         context.report.compile_names[recompile.compile.process][recompile.compile.compile].view());
   }
+  std::stable_partition(names.begin(), names.end(),
+                        [](const std::string& name) { return !is_wrapper_name(name); });
   return names;
 }
 

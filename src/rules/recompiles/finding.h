@@ -8,8 +8,8 @@ namespace compilescope {
 // What the two rules about a changing input say alike: all but the id, the title and the severity.
 Finding recompile_finding(const RecompileGroup& group, const Context& context);
 
-// A clause for the title: "the shape of x changes: dimension 1 went from 12 to 20".
-std::string why_it_recompiles(const Finding& finding);
+// The end of the title: " because the shape of x changes: dimension 1 went from 12 to 20".
+std::string why_it_recompiles(const RecompileGroup& group, const Finding& finding);
 
 // The functions that were compiled again, as the user wrote them, in the order first seen.
 std::vector<std::string> recompiled_functions(const RecompileGroup& group, const Context& context);

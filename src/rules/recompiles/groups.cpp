@@ -35,9 +35,12 @@ std::string without_indices(std::string_view name) {
   return out;
 }
 
-// Whether b could be computed from a: the same ratio, as for batch x length, or the same step, as
-// for past + length.
-bool sizes_move_together(const Difference& a, const Difference& b) {
+// How far apart two recompiles lie, which decides how alike their changes must be to be one.
+enum class Nearness : std::uint8_t { kSameCall, kSameRound, kApart };
+
+// Whether b could be computed from a: the same sizes; the same ratio, as for batch x length; or
+// the same step, as for past + length.
+bool sizes_move_together(const Difference& a, const Difference& b, Nearness nearness) {
   const auto number = [](const SharedText& text) {
     return static_cast<double>(parse_int64(text).value_or(-1));
   };
@@ -45,33 +48,51 @@ bool sizes_move_together(const Difference& a, const Difference& b) {
   const double a_to = number(a.to);
   const double b_from = number(b.from);
   const double b_to = number(b.to);
-  return std::min({a_from, a_to, b_from, b_to}) >= 0 && a_from != a_to &&
-         (a_from * b_to == b_from * a_to || a_to - a_from == b_to - b_from);
+  if (std::min({a_from, a_to, b_from, b_to}) < 0 || a_from == a_to) {
+    return false;
+  }
+  const bool has_same_ratio = a_from * b_to == b_from * a_to;
+  switch (nearness) {
+    case Nearness::kSameCall:
+      return has_same_ratio || a_to == b_to || a_to - a_from == b_to - b_from;
+    case Nearness::kSameRound: return has_same_ratio;
+    case Nearness::kApart: break;
+  }
+  return a_from == b_from && a_to == b_to;
+}
+
+// Whether both lie below the same call into compiled code.
+bool have_same_entry(const Stack& a, const Stack& b) {
+  const auto entry = [](const Stack& stack) {
+    return std::ranges::find_if(
+        stack, [](const Location& frame) { return base_name(frame.file) == "eval_frame.py"; });
+  };
+  return std::equal(a.begin(), entry(a), b.begin(), entry(b));
 }
 
 bool is_size_like(const Difference& difference) {
   return cause_of(difference.kind) == Cause::kShape || difference.kind == GuardKind::kInteger;
 }
 
-bool are_one_change(const Difference& a, const Difference& b) {
+bool are_one_change(const Difference& a, const Difference& b, Nearness nearness) {
   if (is_size_like(a) && is_size_like(b)) {
     return a.is_parameter == b.is_parameter &&
            (a.kind == GuardKind::kRank) == (b.kind == GuardKind::kRank) &&
-           sizes_move_together(a, b);
+           sizes_move_together(a, b, nearness);
   }
   const bool is_tensor_trait = a.kind == GuardKind::kDtype || a.kind == GuardKind::kDevice ||
                                a.kind == GuardKind::kRequiresGrad ||
                                a.kind == GuardKind::kInferenceMode;
   const bool has_same_name =
       after_last(variable_name(a.source), ".") == after_last(variable_name(b.source), ".");
-  return a.kind == b.kind && a.from == b.from &&
+  return nearness != Nearness::kApart && a.kind == b.kind && a.from == b.from &&
          (is_tensor_trait || (has_same_name && !a.source.empty()));
 }
 
-bool share_a_change(const Recompile& a, const Recompile& b) {
+bool share_a_change(const Recompile& a, const Recompile& b, Nearness nearness) {
   for (std::size_t i = 0; i < std::min(a.differences.size(), kDifferencesToCompare); ++i) {
     for (std::size_t j = 0; j < std::min(b.differences.size(), kDifferencesToCompare); ++j) {
-      if (are_one_change(a.differences[i], b.differences[j])) {
+      if (are_one_change(a.differences[i], b.differences[j], nearness)) {
         return true;
       }
     }
@@ -80,20 +101,31 @@ bool share_a_change(const Recompile& a, const Recompile& b) {
 }
 
 // The break whose data-dependent result is what changed.
-const BreakSite* site_that_made(const Recompile& recompile, const BreakSites& sites) {
+const BreakSite* site_that_made(const Recompile& recompile, const Run& run,
+                                const BreakSites& sites) {
   const BreakSite* site = sites.resumed_by(recompile.compile);
-  if (site == nullptr || recompile.differences.empty()) {
+  if (site == nullptr || !resumes_at(*site, compile_at(run, recompile.compile))) {
     return nullptr;
   }
-  const Difference& first = recompile.differences.front();
-  const bool is_tensor = first.dimension.has_value();
-  if (site->clearest->kind == BreakKind::kDataDependentShape) {
-    const bool is_result = std::ranges::any_of(recompile.differences, [](const Difference& one) {
-      return one.dimension && is_stack_value(one.source);
-    });
-    return is_result ? site : nullptr;
+  const bool gives_tensor = site->clearest->kind == BreakKind::kDataDependentShape;
+  const auto is_result = [&](const Difference& one) {
+    return is_stack_value(one.source) && one.dimension.has_value() == gives_tensor;
+  };
+  return std::ranges::any_of(recompile.differences, is_result) ? site : nullptr;
+}
+
+// All functions with one decorator share its wrapper's code, and so its cached versions.
+bool is_wrapper_reuse(const Recompile& recompile, const Compile& compile) {
+  const std::optional<Cause> cause = cause_in(recompile);
+  if (!is_wrapper_name(compile.function.function) ||
+      (cause != Cause::kType && cause != Cause::kObjectIdentity && cause != Cause::kContainer)) {
+    return false;
   }
-  return !is_tensor && is_stack_value(first.source) ? site : nullptr;
+  const Difference& first = recompile.differences.front();
+  const std::string name = without_indices(variable_name(first.source));
+  return first.kind != GuardKind::kHooks &&
+         (name == "args[]" || name == "args" || name == "kwargs" || name == "self" ||
+          name == "func" || name == "fn" || name == "f");
 }
 
 // Joins the recompiles of one process that have one root. The earliest of a set stands for it.
@@ -126,7 +158,9 @@ class Cascades {
         if (is_new) {
           groups.push_back({.key = entry->first,
                             .cause = cause_in(recompiles_[index]),
-                            .source_site = site_that_made(recompiles_[index], sites_)});
+                            .source_site = site_that_made(recompiles_[index], run_, sites_),
+                            .is_wrapper_reuse = is_wrapper_reuse(
+                                recompiles_[index], compile_at(run_, recompiles_[index].compile))});
         }
         group_of[index] = entry->second;
       }
@@ -175,8 +209,11 @@ class Cascades {
                          : first.kind == GuardKind::kGlobalState ? first.source.str()
                                                                  : "");
     }
-    if (const BreakSite* site = site_that_made(recompile, sites_)) {
+    if (const BreakSite* site = site_that_made(recompile, run_, sites_)) {
       return "result of " + site->id;
+    }
+    if (is_wrapper_reuse(recompile, compile_at(run_, recompile.compile))) {
+      return "wrapper\n" + place;
     }
     const std::string name =
         first.is_parameter ? "parameters" : without_indices(variable_name(first.source));
@@ -184,20 +221,27 @@ class Cascades {
                        first.kind == GuardKind::kHooks ? "hooks" : name);
   }
 
-  // Looks back through the same step, or else to where the same function was last compiled.
+  // A round is a step, or without steps reaches back to where the same function was last compiled.
   void join_cascade(std::size_t index) {
     const Recompile& recompile = recompiles_[index];
     const Compile& compile = compile_at(run_, recompile.compile);
+    bool is_same_round = true;
     for (std::size_t earlier = index; earlier-- > index - std::min(index, kCascadeReach);) {
       const Recompile& candidate = recompiles_[earlier];
       const Compile& other = compile_at(run_, candidate.compile);
-      const bool is_same_function =
-          candidate.compile != recompile.compile && other.function == compile.function;
-      if (other.generation != compile.generation ||
-          (compile.step ? other.step != compile.step : is_same_function)) {
+      if (other.generation != compile.generation) {
         return;
       }
-      if (share_a_change(candidate, recompile)) {
+      const bool is_repeat = candidate.compile != recompile.compile &&
+                             other.function == compile.function &&
+                             !is_wrapper_name(other.function.function);
+      is_same_round = is_same_round && (compile.step ? other.step == compile.step : !is_repeat);
+      Nearness nearness = Nearness::kApart;
+      if (is_same_round) {
+        nearness = have_same_entry(other.callers, compile.callers) ? Nearness::kSameCall
+                                                                   : Nearness::kSameRound;
+      }
+      if (share_a_change(candidate, recompile, nearness)) {
         unite(earlier, index);
         return;
       }
@@ -251,6 +295,16 @@ void assign_limit_hits(const Run& run, std::vector<RecompileGroup>& groups) {
 
 bool is_stack_value(std::string_view source) {
   return contains(source, "L['___stack");
+}
+
+bool resumes_at(const BreakSite& site, const Compile& compile) {
+  // A statement of several lines may be resumed at any of them.
+  constexpr int kLinesOfOneStatement = 8;
+  const Location& head = compile.function;
+  return head.file == site.line.file &&
+         std::abs(head.line - site.line.line) <= kLinesOfOneStatement &&
+         (site.line.function.empty() ||
+          written_name(head.function) == written_name(site.line.function));
 }
 
 std::vector<RecompileGroup> group_recompiles(const Run& run, const BreakSites& sites) {

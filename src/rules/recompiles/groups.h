@@ -21,11 +21,15 @@ struct RecompileGroup {
   std::optional<Cause> cause;
   std::vector<Recompile> recompiles;       // The first is where the change was first seen.
   const BreakSite* source_site = nullptr;  // The break that made the changing value, if one did.
+  bool is_wrapper_reuse = false;  // A decorator's wrapper met another of the functions it wraps.
   std::vector<CompileRef> limit_hits;
 };
 
 // The groups point into `run` and `sites`.
 std::vector<RecompileGroup> group_recompiles(const Run& run, const BreakSites& sites);
+
+// Whether a resume function takes over at the breaking line itself, not in one of its callers.
+bool resumes_at(const BreakSite& site, const Compile& compile);
 
 // Whether a source is a value that Dynamo carried across a break, for which it has no name.
 bool is_stack_value(std::string_view source);
