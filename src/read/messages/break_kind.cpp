@@ -52,7 +52,7 @@ const std::vector<Wording>& wordings() {
 BreakKind kind_from_words(const GraphBreak& graph_break) {
   // The title decides where it can: the context also lists arguments, which may say anything.
   const std::string_view context = before(graph_break.context, "skip reason");
-  const std::string title = to_lower(graph_break.title);
+  const std::string title = to_lower(before(graph_break.title, ". This function is"));
   const bool is_vague = contains_any(title, {"builtin operator", "marked as skipped", "method call",
                                              "function call", "backend compiler"});
   const std::string words = is_vague ? title + " " + to_lower(before(context, " [")) : title;

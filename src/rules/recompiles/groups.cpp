@@ -266,7 +266,7 @@ class Cascades {
   std::vector<std::size_t> parents_;
 };
 
-// A limit is blamed on the cause that used up most of it.
+// A limit is blamed on the sharing of a wrapper, or else on the cause that used up most of it.
 void assign_limit_hits(const Run& run, std::vector<RecompileGroup>& groups) {
   using Frame = std::tuple<std::uint32_t, int, std::optional<int>>;
   const auto frame_of = [&](CompileRef ref) {
@@ -284,11 +284,12 @@ void assign_limit_hits(const Run& run, std::vector<RecompileGroup>& groups) {
   }
   for (const auto& [hit, own_group] : own_groups) {
     const std::map<std::size_t, int>& counts = uses[frame_of(hit)];
-    const auto most =
-        std::ranges::max_element(counts, {}, &std::pair<const std::size_t, int>::second);
-    const bool is_clear = compile_at(run, hit).id.frame && most->second > counts.at(own_group);
-    groups[is_clear ? most->first : own_group].limit_hits.push_back(hit);
-  }
+    const auto weight = [&](const std::pair<const std::size_t, int>& use) {
+      return std::tuple(groups[use.first].is_wrapper_reuse, use.second, use.first == own_group);
+    };
+    const std::size_t most = std::ranges::max_element(counts, {}, weight)->first;
+    groups[compile_at(run, hit).id.frame ? most : own_group].limit_hits.push_back(hit);
+}
 }
 
 }  // namespace
