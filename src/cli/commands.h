@@ -8,9 +8,12 @@
 namespace compilescope {
 
 // Each is defined in the file of its name.
-std::unique_ptr<Command> make_report_command();
-std::unique_ptr<Command> make_rules_command();
 std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_report_command();
+std::unique_ptr<Command> make_diff_command();
+std::unique_ptr<Command> make_check_command();
+std::unique_ptr<Command> make_rules_command();
+std::unique_ptr<Command> make_completion_command();
 
 // In the order that --help lists them.
 std::vector<std::unique_ptr<Command>> all_commands();

@@ -284,12 +284,12 @@ void assign_limit_hits(const Run& run, std::vector<RecompileGroup>& groups) {
   }
   for (const auto& [hit, own_group] : own_groups) {
     const std::map<std::size_t, int>& counts = uses[frame_of(hit)];
-    const auto weight = [&](const std::pair<const std::size_t, int>& use) {
-      return std::tuple(groups[use.first].is_wrapper_reuse, use.second, use.first == own_group);
+    const auto weight = [&, own = own_group](const std::pair<const std::size_t, int>& use) {
+      return std::tuple(groups[use.first].is_wrapper_reuse, use.second, use.first == own);
     };
     const std::size_t most = std::ranges::max_element(counts, {}, weight)->first;
     groups[compile_at(run, hit).id.frame ? most : own_group].limit_hits.push_back(hit);
-}
+  }
 }
 
 }  // namespace
