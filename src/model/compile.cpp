@@ -40,11 +40,12 @@ std::string_view written_name(std::string_view name) {
   if (consume(name, "<resume in ")) {
     consume_suffix(name, ">");
   }
-  while (consume(name, "torch_dynamo_resume_in_") || consume(name, "resume_in_")) {
-    const std::size_t at = name.rfind("_at_");
-    if (at != std::string_view::npos && parse_int(name.substr(at + 4))) {
-      name = name.substr(0, at);
+  while (name.starts_with("torch_dynamo_resume_in_") || name.starts_with("resume_in_")) {
+    const std::string_view line = after_last(name, "_at_");
+    if (!parse_int(line)) {
+      break;
     }
+    name = after(name.substr(0, name.size() - line.size() - 4), "resume_in_");
   }
   return name;
 }

@@ -1,0 +1,45 @@
+#include <gtest/gtest.h>
+
+#include "base/python_text.h"
+#include "base/utf8.h"
+#include "base/wording.h"
+
+namespace compilescope {
+namespace {
+
+TEST(Wording, DurationsKeepTwoOrThreeDigits) {
+  EXPECT_EQ(format_duration(std::nullopt), "unknown");
+  EXPECT_EQ(format_duration(41e-6), "41 µs");
+  EXPECT_EQ(format_duration(0.0092), "9.2 ms");
+  EXPECT_EQ(format_duration(0.9999), "1.0 s");
+  EXPECT_EQ(format_duration(179.8), "3 min 0 s");
+  EXPECT_EQ(format_duration(7500), "2 h 5 min");
+}
+
+TEST(Wording, ListsAndRanges) {
+  EXPECT_EQ(format_ranges({0, 1, 2, 3, 4, 5, 6, 9}), "0-6, 9");
+  EXPECT_EQ(list_in_words({"a", "b", "c"}), "a, b and c");
+  EXPECT_EQ(list_in_words({"a", "b", "c", "d"}, 2), "a, b and 2 more");
+}
+
+TEST(Utf8, WhatATerminalWouldObeyIsSpelledOut) {
+  EXPECT_EQ(printable("a\x1b[2J\r\xc2\x9b é"), R"(a\x1b[2J\x0d\x9b é)");
+  std::string reversed;
+  append_code_point(reversed, 0x202E);
+  EXPECT_EQ(printable(reversed), "\\u202e");
+}
+
+TEST(Utf8, StrayAndOverlongBytesAreReplaced) {
+  EXPECT_EQ(valid_utf8("\xff😀\xc0\xaf"), "\uFFFD😀\uFFFD\uFFFD");
+  EXPECT_EQ(shorten("ééééé", 3), "éé…");
+}
+
+TEST(PythonText, StringsAndBracketsHideTheirContent) {
+  EXPECT_EQ(without_comment(R"(s = "a # \" #"  # note)"), R"(s = "a # \" #")");
+  const std::vector<std::string_view> expected = {"a[1, 2]", "','", "g(b, c)"};
+  EXPECT_EQ(call_arguments("y = f(a[1, 2], ',', g(b, c)) + 1", "f("), expected);
+  EXPECT_EQ(find_operand_start("n + a.b(c, d)[0].item()", 16), 4U);
+}
+
+}  // namespace
+}  // namespace compilescope
