@@ -51,6 +51,7 @@ void write_run(JsonWriter& json, const std::string& label, const Snapshot& snaps
   json.object([&] {
     json.text_field("label", label);
     json.text_field("torch_version", snapshot.torch_version);
+    json.field("ranks", snapshot.rank_count);
     json.key("findings").array([&] {
       for (const FindingRecord& record : snapshot.findings) {
         write_finding(json, record);
@@ -94,7 +95,8 @@ class BaselineReader {
 
  private:
   Snapshot snapshot(const JsonValue& run) const {
-    Snapshot snapshot{.torch_version = run["torch_version"].string_or_empty()};
+    Snapshot snapshot{.torch_version = run["torch_version"].string_or_empty(),
+                      .rank_count = run["ranks"].integer().value_or(0)};
     for (const JsonValue& entry : list(run, "findings")) {
       snapshot.findings.push_back(finding(entry));
     }

@@ -61,11 +61,21 @@ std::int64_t total_ops(const Snapshot& snapshot) {
   return total;
 }
 
-// Functions also vanish for good reasons: they are renamed, inlined once a break is mended, or
-// taken into a larger compile. In those cases they were no entry point, or their operations live
-// on.
+// How many functions each file has gained that give a graph.
+std::map<std::string_view, int> newcomers(const Snapshot& before, const Snapshot& after) {
+  std::map<std::string_view, int> counts;
+  for (const FunctionRecord& function : after.functions) {
+    counts[function.file] += function.ops > 0 && counterpart(function, before).ops == 0 ? 1 : 0;
+  }
+  return counts;
+}
+
+// Functions also vanish for good reasons. One that is inlined once a break is mended was no entry
+// point; one that is rewritten has a newcomer in its place; and the operations of one that is
+// moved, or taken into a larger compile, live on.
 std::vector<LostFunction> lost_functions(const Snapshot& before, const Snapshot& after) {
   const bool less_is_captured = total_ops(after) < total_ops(before);
+  std::map<std::string_view, int> replacements = newcomers(before, after);
   std::vector<LostFunction> lost;
   for (const FunctionRecord& function : before.functions) {
     if (function.ops == 0) {
@@ -73,7 +83,8 @@ std::vector<LostFunction> lost_functions(const Snapshot& before, const Snapshot&
     }
     const FunctionRecord now = counterpart(function, after);
     const bool fell_back = now.runs_eagerly && (!function.runs_eagerly || now.ops == 0);
-    if (fell_back || (now.ops == 0 && function.is_entry_point && less_is_captured)) {
+    const bool vanished = now.ops == 0 && function.is_entry_point && less_is_captured;
+    if (fell_back || (vanished && replacements[function.file]-- <= 0)) {
       lost.push_back({function, fell_back});
     }
   }
@@ -111,8 +122,13 @@ Changes compare_snapshots(const Snapshot& before, const Snapshot& after) {
   }
   for (const FindingRecord& record : before.findings) {
     if (unmatched.contains(record.id)) {
-      changes.findings.push_back(
-          {.trend = Trend::kGone, .record = record, .old_count = record.count});
+      const bool is_hidden = std::ranges::any_of(changes.lost_functions, [&](const auto& lost) {
+        return lost.function.file == record.file && lost.function.name == record.function;
+      });
+      changes.findings.push_back({.trend = Trend::kGone,
+                                  .record = record,
+                                  .old_count = record.count,
+                                  .is_in_lost_function = is_hidden});
     }
   }
   std::ranges::stable_sort(changes.findings, {}, [](const FindingChange& change) {

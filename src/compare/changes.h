@@ -25,6 +25,7 @@ struct FindingChange {
   std::int64_t new_count = 0;
   std::optional<int> rank;
   std::string old_rule;  // Empty unless the rule changed, as from a break to a fallback.
+  bool is_in_lost_function = false;  // It is gone because the code is no longer compiled.
   const Finding* finding = nullptr;  // Where the run that has it is at hand.
 };
 

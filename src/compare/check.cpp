@@ -40,7 +40,14 @@ void require_whole_run(const LabelledReport& run) {
     throw Error(fmt::format("cannot judge {}, as the job {}", run.name, ending),
                 "Check a recording of a job that ran to its end.");
   }
+  int next_rank = 0;
   for (const Process& process : evidence.processes) {
+    if (process.rank > next_rank) {
+      throw Error(
+          fmt::format("cannot judge {}, as it lacks the log of rank {}", run.name, next_rank),
+          "Give the logs or the JSON reports of all ranks in one call.");
+    }
+    next_rank = rank_of(process) + 1;
     if (std::ranges::count(process.compiles, Outcome::kUnfinished, &Compile::outcome) > 0) {
       throw Error(fmt::format("cannot judge {}, as it ends in the middle of a compile", run.name),
                   "Record the job again, and let it finish before checking.");
@@ -105,6 +112,10 @@ void compare_with(const Snapshot& baseline, RunVerdict& verdict) {
   Changes& changes = verdict.changes.emplace(compare_snapshots(baseline, take_snapshot(report)));
   attach_findings(changes, report);
   drop_ignored(changes, verdict.ignored);
+  if (std::ssize(report.ranks) < baseline.rank_count) {
+    verdict.notes.push_back(fmt::format("The baseline is from {} ranks, and this run has only {}.",
+                                        baseline.rank_count, report.ranks.size()));
+  }
   const auto release = [](std::string_view version) { return before(version, "+"); };
   if (!baseline.torch_version.empty() && !report.torch_version.empty() &&
       release(baseline.torch_version) != release(report.torch_version)) {
@@ -161,9 +172,7 @@ RunVerdict check_run(const LabelledReport& run, const Policy& policy, const Snap
   conclude(verdict);
   if (verdict.culprits.empty()) {
     require_whole_run(run);
-    if (policy.budgets.is_empty()) {
-      require_trace(run);
-    }
+    require_trace(run);
   }
   return verdict;
 }

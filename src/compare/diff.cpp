@@ -109,10 +109,15 @@ void add_notes_on_one(std::vector<std::string>& notes, const Report& report, std
 
 std::vector<std::string> notes_on(const Report& before, const Report& after) {
   std::vector<std::string> notes;
-  if (!before.torch_version.empty() && !after.torch_version.empty() &&
-      before.torch_version != after.torch_version) {
+  if (before.torch_version != after.torch_version) {
+    const auto version = [](const Report& report) {
+      return report.torch_version.empty() ? "a version that its log does not name"
+                                          : report.torch_version;
+    };
     notes.push_back(
-        fmt::format("PyTorch changed from {} to {}.", before.torch_version, after.torch_version));
+        fmt::format("PyTorch: the old run used {}, and the new one {}. Default settings differ "
+                    "between versions.",
+                    version(before), version(after)));
   }
   if (before.ranks.size() != after.ranks.size()) {
     notes.push_back(fmt::format(
@@ -141,15 +146,16 @@ std::vector<std::string> notes_on(const Report& before, const Report& after) {
 }  // namespace
 
 Diff diff_reports(const Report& before, const Report& after) {
+  Snapshot old = take_snapshot(before);
+  if (!has_trace(after)) {
+    old.functions.clear();  // A console log does not list what was compiled.
+  }
   Diff diff{.before = &before,
             .after = &after,
-            .changes = compare_snapshots(take_snapshot(before), take_snapshot(after)),
+            .changes = compare_snapshots(old, take_snapshot(after)),
             .groups = compare_figures(before, after),
             .settings = compare_settings(before, after),
             .notes = notes_on(before, after)};
-  if (!has_trace(after)) {
-    diff.changes.lost_functions.clear();  // A console log does not list what was compiled.
-  }
   attach_findings(diff.changes, after);
   attach_findings(diff.changes, before);
   add_variable_findings(diff.variable_findings, Trend::kNew, after, before);

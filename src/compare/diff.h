@@ -13,7 +13,7 @@ namespace compilescope {
 
 inline constexpr int kDiffSchema = 1;
 // The same job's times vary this much between runs on a shared machine.
-inline constexpr double kNoiseRatio = 1.5;
+inline constexpr double kNoiseRatio = 2;
 
 struct FigureChange {
   Figure before;

@@ -139,6 +139,7 @@ Snapshot take_snapshot(const Report& report) {
     snapshot.ranks.push_back(rank_of(process));
   }
   sort_unique(snapshot.ranks);
+  snapshot.rank_count = std::ssize(snapshot.ranks);
   for (const Finding& finding : report.findings) {
     if (is_repeatable(finding.rule)) {
       snapshot.findings.push_back(record_of(finding, report.run, snapshot.ranks));

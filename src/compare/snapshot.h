@@ -38,7 +38,8 @@ struct FunctionRecord {
 
 struct Snapshot {
   std::string torch_version;
-  std::vector<int> ranks;
+  std::int64_t rank_count = 0;
+  std::vector<int> ranks;                 // Not stored in a baseline.
   std::vector<FindingRecord> findings;    // By file, function and id.
   std::vector<FunctionRecord> functions;  // Those with a graph or a fallback, by file and name.
 };

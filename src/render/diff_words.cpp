@@ -19,7 +19,13 @@ std::string count_change(const FindingChange& change) {
   if (!change.old_rule.empty()) {
     return "was " + change.old_rule;
   }
-  const std::string unit = change.finding != nullptr ? change.finding->unit : "time";
+  if (change.is_in_lost_function) {
+    return "not cured, only hidden";
+  }
+  if (change.finding == nullptr) {  // Only the baseline has it.
+    return "";
+  }
+  const std::string& unit = change.finding->unit;
   const std::string rank = change.rank ? fmt::format(" on rank {}", *change.rank) : "";
   if (change.trend == Trend::kNew || change.trend == Trend::kGone) {
     return counted(std::max(change.old_count, change.new_count), unit);
@@ -35,8 +41,9 @@ Item change_item(const FindingChange& change) {
       finding != nullptr ? finding_place(*finding) : place_in_words(record.file, record.function),
       count_change(change)};
   std::erase(facts, "");
+  const Tone relief = change.is_in_lost_function ? Tone::kFaint : Tone::kGood;
   return {{fmt::format("{:<7}", to_string(change.trend)),
-           is_regression(change.trend) ? Tone::kBad : Tone::kGood},
+           is_regression(change.trend) ? Tone::kBad : relief},
           join(facts, " · ") + (finding != nullptr ? "\n" + finding->title : "")};
 }
 
@@ -66,6 +73,7 @@ void write_change(JsonWriter& json, const FindingChange& change) {
     json.field("old_count", change.old_count);
     json.field("new_count", change.new_count);
     json.field("rank", change.rank);
+    json.field("hidden", change.is_in_lost_function);
   });
 }
 
