@@ -88,7 +88,7 @@ def test_no_evidence_exits_2_and_says_how_to_record(tmp_path, content):
     result = compilescope("report", path, status=2)
     assert result.stdout == ""
     assert "train.log" in result.stderr
-    assert "TORCH_TRACE" in result.stderr
+    assert "compilescope run" in result.stderr
 
 
 def test_the_output_never_replaces_the_evidence(log, tmp_path):

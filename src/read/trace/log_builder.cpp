@@ -44,12 +44,14 @@ void LogBuilder::continue_in(std::string name) {
 
 ProcessBuilder& LogBuilder::builder_for(const Event& event) {
   const std::optional<std::int64_t> pid = event.pid < kLargestPid ? event.pid : std::nullopt;
-  const auto found = std::ranges::find(processes_, pid, &ProcessBuilder::pid);
-  if (found != processes_.end() && !found->is_superseded_by(event)) {
+  const auto found = std::ranges::find_if(processes_, [&](const ProcessBuilder& process) {
+    return process.pid() == pid && process.may_have_rank(event.rank);
+  });
+  if (found != processes_.end()) {
     processes_.splice(processes_.begin(), processes_, found);
   } else {
     // A forked child goes on writing to its parent's file, with its parent's file names.
-    processes_.emplace_front(pid, in_order_.empty() ? FileTable() : in_order_.front()->files());
+    processes_.emplace_front(pid, processes_.empty() ? FileTable() : processes_.front().files());
     in_order_.push_back(&processes_.front());
   }
   return processes_.front();

@@ -30,16 +30,10 @@ void complete_limit_hits(Process& process) {
 ProcessBuilder::ProcessBuilder(std::optional<std::int64_t> pid, FileTable inherited)
     : process_{.pid = pid, .has_trace = true}, files_(std::move(inherited)) {}
 
-bool ProcessBuilder::is_superseded_by(const Event& event) const {
-  const auto* file = std::get_if<FileName>(&event.data);
-  return file != nullptr && file->id == 0 && has_named_first_file_;
-}
-
 void ProcessBuilder::add(Event& event) {
   process_.rank = process_.rank ? process_.rank : event.rank;
   note_version(event);
   if (auto* file = std::get_if<FileName>(&event.data)) {
-    has_named_first_file_ = has_named_first_file_ || file->id == 0;
     files_[file->id] = std::move(file->path);
     return;
   }

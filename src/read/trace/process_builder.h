@@ -20,8 +20,10 @@ class ProcessBuilder {
 
   std::optional<std::int64_t> pid() const { return process_.pid; }
   const FileTable& files() const { return files_; }
-  // Whether `event` can only be from another process that happens to have the same pid.
-  bool is_superseded_by(const Event& event) const;
+  // In containers, the processes of a merged log can share a pid, and differ only in rank.
+  bool may_have_rank(std::optional<int> rank) const {
+    return !rank || !process_.rank || rank == process_.rank;
+  }
 
   Process finish(TextPool& pool) &&;
 
@@ -32,7 +34,7 @@ class ProcessBuilder {
   Process process_;
   Dialect dialect_;
   FileTable files_;
-  bool has_named_first_file_ = false;
+
   int generation_ = 0;
   std::deque<CompileBuilder> builders_;
   std::map<CompileId, CompileBuilder*> latest_;

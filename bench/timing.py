@@ -1,0 +1,50 @@
+"""Times whole commands side by side."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds * 1000:,.0f} ms, {self.megabytes:,.0f} MB"
+
+
+def program() -> str:
+    return os.environ.get("COMPILESCOPE_PROGRAM", "compilescope")
+
+
+def time_once(command: Command) -> Timing:
+    # GNU time stands between, as a child of ours would be charged with our own peak memory.
+    start = time.perf_counter()
+    result = subprocess.run(
+        ["/usr/bin/time", "--format", "\n%M", *command],
+        check=True,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    )
+    return Timing(time.perf_counter() - start, int(result.stderr.split()[-1]) * 1024 / 1e6)
+
+
+def interleaved(commands: Mapping[str, Command], rounds: int = 5) -> dict[str, Timing]:
+    """The median time and the highest memory of each command, run in turns."""
+    runs = [{name: time_once(command) for name, command in commands.items()} for _ in range(rounds)]
+    return {
+        name: Timing(
+            statistics.median(run[name].seconds for run in runs),
+            max(run[name].megabytes for run in runs),
+        )
+        for name in commands
+    }
