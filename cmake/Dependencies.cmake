@@ -2,13 +2,9 @@
 # The rest of the build knows them as deps::NAME, wherever they came from.
 
 include(cmake/Obtain.cmake)
-include(cmake/StaticLibArchive.cmake)
+include(cmake/Static.cmake)
 
 find_package(Threads REQUIRED)
-
-if(COMPILESCOPE_STATIC)
-  find_library(ZLIB_LIBRARY libz.a)  # Where there is none, find_package goes on to the shared one.
-endif()
 
 obtain(simdjson "" APT libsimdjson-dev REPOSITORY simdjson/simdjson TAG v3.13.0)
 obtain(fmt 9.1 APT libfmt-dev REPOSITORY fmtlib/fmt TAG 11.2.0)
@@ -38,13 +34,16 @@ stop_if_packages_are_missing()
 
 alias_first(deps::simdjson simdjson::simdjson_static simdjson::simdjson)
 alias_first(deps::cli11 CLI11::CLI11)
-alias_first(deps::zlib ZLIB::ZLIB)
 alias_first(deps::zstd libzstd_static zstd::libzstd_static zstd::libzstd_shared)
 alias_first(deps::fmt fmt::fmt)  # As headers only, it would triple the time of the build.
 
+if(COMPILESCOPE_STATIC AND ZLIB_FOUND)
+  find_static_zlib(zlib_static)
+endif()
 if(COMPILESCOPE_STATIC AND LibArchive_FOUND)
   find_static_libarchive(archive_static)
 endif()
+alias_first(deps::zlib zlib_static ZLIB::ZLIB)
 alias_first(deps::libarchive archive_static LibArchive::LibArchive)
 
 # Used as headers only, although Debian's package would have us link a shared library.
