@@ -14,6 +14,7 @@ extern const Rule kCompileErrorRule;
 extern const Rule kEagerFallbackRule;
 extern const Rule kGraphBreakRule;
 extern const Rule kHookFramesRule;
+extern const Rule kRankDivergenceRule;
 extern const Rule kRecompileLimitRule;
 extern const Rule kRecompileRule;
 extern const Rule kUnfinishedCompileRule;
@@ -21,7 +22,7 @@ extern const Rule kUnfinishedCompileRule;
 const std::vector<const Rule*>& all_rules() {
   static const std::vector<const Rule*> rules = {
       &kCompileErrorRule, &kUnfinishedCompileRule, &kEagerFallbackRule, &kRecompileLimitRule,
-      &kGraphBreakRule,   &kRecompileRule,         &kHookFramesRule,    &kCacheMissRule,
+      &kGraphBreakRule,   &kRecompileRule,         &kHookFramesRule,    &kCacheMissRule, &kRankDivergenceRule,
   };
   return rules;
 }

@@ -49,28 +49,33 @@ bool could_be_one(const Process& console, const Process& trace) {
   });
 }
 
-// The trace may only know that there was a break, where the console knows the line.
+// How well a break that was deduced from a trace fits one that the console told; 0 for not at all.
+int likeness(const GraphBreak& deduced, const GraphBreak& told) {
+  const bool both_end_tracing = deduced.obstacle != Obstacle::kNone && told.obstacle != Obstacle::kNone;
+  if (deduced.kind == told.kind) {
+    return 2;
+  }
+  return deduced.kind == BreakKind::kUnknown || both_end_tracing ? 1 : 0;
+}
+
+// An old trace only shows that there was a break, where the console has the line and the reason.
 void add_break_locations(std::vector<GraphBreak> told, Compile& traced) {
-  std::vector<bool> is_located(traced.breaks.size());
   for (GraphBreak& found : told) {
-    std::optional<std::size_t> best;
-    for (std::size_t index = 0; index < is_located.size(); ++index) {
-      const BreakKind kind = traced.breaks[index].kind;
-      if (!is_located[index] && (kind == found.kind || kind == BreakKind::kUnknown) &&
-          (!best || (kind == found.kind && traced.breaks[*best].kind != kind))) {
-        best = index;
-      }
-    }
-    if (!best) {
-      traced.breaks.push_back(std::move(found));
+    const auto fit = [&](const GraphBreak& known) { return known.is_inferred ? likeness(known, found) : 0; };
+    const auto best = std::ranges::max_element(traced.breaks, {}, fit);
+    if (best != traced.breaks.end() && fit(*best) > 0) {
+      found.obstacle = found.obstacle == Obstacle::kNone ? best->obstacle : found.obstacle;
+      found.is_counted = best->is_counted || (best->kind == BreakKind::kUnknown && found.obstacle == Obstacle::kNone);
+      found.stack = found.stack.empty() ? best->stack : found.stack;
+      *best = std::move(found);
       continue;
     }
-    GraphBreak& known = traced.breaks[*best];
-    is_located[*best] = true;
-    found.is_counted = known.is_counted;
-    found.obstacle = found.obstacle == Obstacle::kNone ? known.obstacle : found.obstacle;
-    found.stack = found.stack.empty() ? known.stack : found.stack;
-    known = std::move(found);
+    // A break with no restart after it made Dynamo give the function up, as in a loop.
+    if (traced.outcome == Outcome::kEmpty && traced.breaks.empty()) {
+      traced.outcome = Outcome::kEager;
+      found.obstacle = found.obstacle == Obstacle::kNone ? Obstacle::kUnknown : found.obstacle;
+    }
+    traced.breaks.push_back(std::move(found));
   }
 }
 

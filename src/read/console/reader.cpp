@@ -73,7 +73,7 @@ class ConsoleReader final : public FormatReader {
            file, blocks.first_overlong_offset(), blocks.overlong_lines()});
     }
     if (assembler.is_deduplicated()) {
-      warnings_.push_back({WarningKind::kNote,
+      warnings_.push_back({WarningKind::kDamaged,
                            "Ray dropped similar lines, so counts are lower bounds; set "
                            "RAY_DEDUP_LOGS=0 to keep them",
                            file});
