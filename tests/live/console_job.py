@@ -1,4 +1,4 @@
-"""Makes PyTorch print each kind of message, and dies of the last. Comments mark the lines."""
+"""Makes PyTorch print each kind of message, and dies of the last. Comments mark two lines."""
 
 import torch
 
@@ -7,11 +7,11 @@ def reads_scalar(x):
     return x * x.sum().item()  # break
 
 
-def takes_tag(x, tag):  # limit
+def takes_tag(x, tag):
     return x + len(tag)
 
 
-def meets_broken_backend(x):  # suppressed
+def meets_broken_backend(x):
     return x + 1
 
 
