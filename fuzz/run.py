@@ -81,7 +81,8 @@ def console_seeds() -> Iterator[bytes]:
 
 
 def saved_seeds() -> Iterator[bytes]:
-    built = max(ROOT.glob("build/*/compilescope"), key=lambda path: path.stat().st_mtime)
+    programs = filter(Path.is_file, ROOT.glob("build/*/compilescope"))
+    built = max(programs, key=lambda path: path.stat().st_mtime)
     for log in [*pasted_logs(), *list(trace_seeds())[::6]]:
         command = [str(built), "report", "-", "--format", "json"]
         if report := subprocess.run(command, input=log, capture_output=True, check=False).stdout:

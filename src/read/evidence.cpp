@@ -112,16 +112,9 @@ class EvidenceReader {
  private:
   // NOLINTNEXTLINE(misc-no-recursion): kMostCollectors bounds it.
   void dispatch(Source& source, int collectors) {
-    std::unique_ptr<ByteStream> undone;
-    FormatReader* reader = nullptr;
-    for (FormatReader* candidate : {recording_.get(), saved_.get()}) {
-      reader = reader == nullptr && candidate->recognises(source) ? candidate : reader;
-    }
-    const bool is_trace = reader == nullptr && trace_->recognises(source);
-    if (reader == nullptr && collectors < kMostCollectors) {
-      undone = is_trace ? nullptr : open_enveloped_lines(source);
-      undone = undone ? std::move(undone) : open_prefixed_trace(source);
-    }
+    FormatReader* const reader = reader_for(source);
+    const std::unique_ptr<ByteStream> undone =
+        collectors < kMostCollectors ? undo_collector(source, reader) : nullptr;
     if (undone) {
       PeekStream lines(*undone);
       Source inner{source.name, lines.head(), lines, std::nullopt, source.is_named};
@@ -129,11 +122,27 @@ class EvidenceReader {
     } else if (reader != nullptr) {
       note_job(source);
       reader->add(source);
-    } else if (is_trace) {
-      trace_->add(source);
-    } else if (console_->recognises(source)) {
-      console_->add(source);
     }
+  }
+
+  FormatReader* reader_for(const Source& source) const {
+    for (FormatReader* reader : {recording_.get(), saved_.get(), trace_.get(), console_.get()}) {
+      if (reader->recognises(source)) {
+        return reader;
+      }
+    }
+    return nullptr;
+  }
+
+  // Collectors wrap logs, in ways that can hide them from their readers.
+  std::unique_ptr<ByteStream> undo_collector(Source& source, const FormatReader* reader) const {
+    const bool is_console = reader == console_.get();
+    const bool is_unknown = is_console || reader == nullptr;
+    std::unique_ptr<ByteStream> undone = is_unknown ? open_enveloped_lines(source) : nullptr;
+    if (!undone && (is_unknown || reader == trace_.get())) {
+      undone = open_prefixed_trace(source);
+    }
+    return !undone && is_console ? open_copied_text(source) : std::move(undone);
   }
 
   void note_job(const Source& source) {

@@ -56,7 +56,9 @@ std::string steps_in_words(const Run& run, const std::vector<CompileRef>& compil
   if (steps.size() > kMostStepsListed) {
     return fmt::format(" in {} steps from step {} on", steps.size(), steps.front());
   }
-  return steps.empty() ? "" : fmt::format(" at step{} {}", steps.size() == 1 ? "" : "s", format_ranges(steps));
+  return steps.empty()
+             ? ""
+             : fmt::format(" at step{} {}", steps.size() == 1 ? "" : "s", format_ranges(steps));
 }
 
 std::string waiting_in_words(const Run& run, const RankMatching& matching,
@@ -72,9 +74,10 @@ std::string waiting_in_words(const Run& run, const RankMatching& matching,
     longest = std::max(longest, by_process[compile.process]);
   }
   const bool is_recorded = run.processes[compiles.front().process].recording != nullptr;
-  return fmt::format("The other ranks wait for this at their next collective{}.{}",
-                     longest ? fmt::format("; it took {} on the slowest", format_duration(longest)) : "",
-                     is_recorded ? "" : " `compilescope run` shows the step, and measures the wait.");
+  return fmt::format(
+      "The other ranks wait for this at their next collective{}.{}",
+      longest ? fmt::format("; it took {} on the slowest", format_duration(longest)) : "",
+      is_recorded ? "" : " `compilescope run` shows the step, and measures the wait.");
 }
 
 // Empty unless the cache served some of the compiles and not others.
@@ -123,21 +126,25 @@ void explain_recompile(const RecompileGroup& group, const Context& context, Find
   finding.unit = "recompile";
   finding.title += why_it_recompiles(group, recompile);
   finding.evidence = recompile.evidence;
-  finding.remedies = {{"Cure that recompile, or give every rank the same inputs at each step; a "
-                       "DataLoader with drop_last=True has no short last batch.",
-                       ""}};
+  finding.remedies = {
+      {"Cure that recompile, or give every rank the same inputs at each step; a "
+       "DataLoader with drop_last=True has no short last batch.",
+       ""}};
 }
 
 void explain_first_compile(Finding& finding) {
   finding.id = finding_id({"rank-divergence", "functions"});
   finding.unit = "compile";
-  finding.remedies = {{"Look for a branch on the rank, such as evaluation on rank 0, and compile "
-                       "that code before training starts. Pipeline stages differ by design.",
-                       ""}};
+  finding.remedies = {
+      {"Look for a branch on the rank, such as evaluation on rank 0, and compile "
+       "that code before training starts. Pipeline stages differ by design.",
+       ""}};
 }
 
-Finding describe(const Divergence& divergence, const RankMatching& matching, const Context& context) {
-  Finding finding{.location = context.names.function(compile_at(context.run, divergence.compiles.front()))};
+Finding describe(const Divergence& divergence, const RankMatching& matching,
+                 const Context& context) {
+  Finding finding{.location =
+                      context.names.function(compile_at(context.run, divergence.compiles.front()))};
   for (const CompileRef compile : divergence.compiles) {
     add_share(finding, compile.process);
     finding.ranks.push_back(rank_of(context.run, compile));
@@ -154,8 +161,9 @@ Finding describe(const Divergence& divergence, const RankMatching& matching, con
       lines.push_back(fmt::format("{} on {}", name, ranks_in_words(ranks)));
     }
   }
-  const std::string what = fmt::format("{}compiled {}{}", divergence.cause != nullptr ? "re" : "",
-                                       list_in_words(names, 2), steps_in_words(context.run, divergence.compiles));
+  const std::string what =
+      fmt::format("{}compiled {}{}", divergence.cause != nullptr ? "re" : "",
+                  list_in_words(names, 2), steps_in_words(context.run, divergence.compiles));
   finding.title = finding.ranks.size() < matching.processes.size()
                       ? fmt::format("Only {} {}", ranks_in_words(finding.ranks), what)
                       : fmt::format("The ranks {} apart from each other", what);
@@ -181,7 +189,9 @@ void find_missing_ranks(const Run& run, std::vector<Finding>& findings) {
   if (present.size() < 2 || !has_trace) {
     return;
   }
-  Finding finding{.id = finding_id({"rank-divergence", "missing"}), .severity = Severity::kNote, .unit = "rank"};
+  Finding finding{.id = finding_id({"rank-divergence", "missing"}),
+                  .severity = Severity::kNote,
+                  .unit = "rank"};
   // A node that recorded itself has only its own block of ranks.
   for (int rank = run.job ? *present.begin() : 0; rank < *present.rbegin(); ++rank) {
     if (!present.contains(rank)) {
@@ -196,7 +206,8 @@ void find_missing_ranks(const Run& run, std::vector<Finding>& findings) {
   finding.detail =
       "A rank without a log compiled nothing, died before its first compile, or wrote to a disk "
       "that was not collected. The totals leave it out.";
-  finding.remedies = {{"Give the logs or JSON reports of every node to one `compilescope report`.", ""}};
+  finding.remedies = {
+      {"Give the logs or JSON reports of every node to one `compilescope report`.", ""}};
   findings.push_back(std::move(finding));
 }
 
@@ -218,7 +229,8 @@ extern const Rule kRankDivergenceRule = {
     .summary = "The ranks of one job did not compile alike.",
     .meaning =
         "Some ranks compiled or recompiled a function that the others did not, or did so at "
-        "another step. The rule also reports ranks that differ in their cache hits, in the order of "
+        "another step. The rule also reports ranks that differ in their cache hits, in the order "
+        "of "
         "their collectives or in the shapes that they compiled for, and ranks that left no log.",
     .cost =
         "Every rank waits at its next collective for the one that compiles, so compiles at "

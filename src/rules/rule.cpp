@@ -21,8 +21,9 @@ extern const Rule kUnfinishedCompileRule;
 
 const std::vector<const Rule*>& all_rules() {
   static const std::vector<const Rule*> rules = {
-      &kCompileErrorRule, &kUnfinishedCompileRule, &kEagerFallbackRule, &kRecompileLimitRule,
-      &kGraphBreakRule,   &kRecompileRule,         &kHookFramesRule,    &kCacheMissRule, &kRankDivergenceRule,
+      &kCompileErrorRule,   &kUnfinishedCompileRule, &kEagerFallbackRule,
+      &kRecompileLimitRule, &kGraphBreakRule,        &kRecompileRule,
+      &kHookFramesRule,     &kCacheMissRule,         &kRankDivergenceRule,
   };
   return rules;
 }

@@ -76,7 +76,9 @@ def test_one_rank_with_a_cold_cache(tmp_path):
 def test_one_rank_with_other_input_shapes(tmp_path):
     log = log_of("sharded_hooks_stage2", 0)
     assemble(tmp_path, {0: log, 1: log})
-    (tmp_path / "trace_rank_2.log").write_text(log.read_text().replace('"size": [8, ', '"size": [6, '))
+    (tmp_path / "trace_rank_2.log").write_text(
+        log.read_text().replace('"size": [8, ', '"size": [6, ')
+    )
     (finding,) = divergences(report_of(tmp_path))
     assert finding["ranks"] == [2]
     assert re.search(r"\[8, \d+\] on ranks 0-1; float32\[6, \d+\] on rank 2", finding["title"])

@@ -18,9 +18,14 @@ def marked_line(mark):
     "logging",
     [
         {},
-        pytest.param({"TORCH_LOGS": "graph_breaks,recompiles_verbose,dynamo"}, marks=pytest.mark.slow),
         pytest.param(
-            {"TORCH_LOGS": "graph_breaks,recompiles", "TORCH_LOGS_FORMAT": "%(levelname)s: %(message)s"},
+            {"TORCH_LOGS": "graph_breaks,recompiles_verbose,dynamo"}, marks=pytest.mark.slow
+        ),
+        pytest.param(
+            {
+                "TORCH_LOGS": "graph_breaks,recompiles",
+                "TORCH_LOGS_FORMAT": "%(levelname)s: %(message)s",
+            },
             marks=pytest.mark.slow,
         ),
     ],

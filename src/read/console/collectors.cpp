@@ -24,6 +24,7 @@ namespace compilescope {
 namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 constexpr std::size_t kBlockBytes = std::size_t{128} << 10U;
 
 class LineFilter : public FilterStream {
@@ -182,10 +183,23 @@ class EnvelopedLines final : public LineFilter {
   std::map<std::string, std::string> parts_;
 };
 
+class CopiedText final : public LineFilter {
+ public:
+  using LineFilter::LineFilter;
+
+ private:
+  void filter(std::string_view line, std::string_view end, std::string& out) override {
+    out.append(replace_all(line, kNoBreakSpace, " ")).append(end);
+  }
+};
+
 // What stands before a trace record's own prefix; empty if `line` does not start a record.
 std::optional<std::string_view> record_lead(std::string_view line) {
   const std::optional<PrefixedLine> prefix = parse_glog_prefix(line);
-  return prefix && prefix->body.starts_with(" {\"") ? std::optional(prefix->lead) : std::nullopt;
+  // Jobs log their metrics as JSON under the same prefix, but not at the lowest level.
+  return prefix && line[prefix->lead.size()] == 'V' && prefix->body.starts_with(" {\"")
+             ? std::optional(prefix->lead)
+             : std::nullopt;
 }
 
 class PrefixedTrace final : public LineFilter {
@@ -233,6 +247,10 @@ std::unique_ptr<ByteStream> open_enveloped_lines(Source& source) {
     }
   }
   return is_enveloped ? std::make_unique<EnvelopedLines>(source) : nullptr;
+}
+
+std::unique_ptr<ByteStream> open_copied_text(Source& source) {
+  return contains(source.head, kNoBreakSpace) ? std::make_unique<CopiedText>(source) : nullptr;
 }
 
 std::unique_ptr<ByteStream> open_prefixed_trace(Source& source) {

@@ -14,6 +14,9 @@ namespace compilescope {
 // container runtime has split.
 std::unique_ptr<ByteStream> open_enveloped_lines(Source& source);
 
+// Turns back the no-break spaces that a browser puts into copied text.
+std::unique_ptr<ByteStream> open_copied_text(Source& source);
+
 // Removes what stands before the lines of a TORCH_TRACE log, and ends each in LF.
 std::unique_ptr<ByteStream> open_prefixed_trace(Source& source);
 

@@ -51,7 +51,8 @@ bool could_be_one(const Process& console, const Process& trace) {
 
 // How well a break that was deduced from a trace fits one that the console told; 0 for not at all.
 int likeness(const GraphBreak& deduced, const GraphBreak& told) {
-  const bool both_end_tracing = deduced.obstacle != Obstacle::kNone && told.obstacle != Obstacle::kNone;
+  const bool both_end_tracing =
+      deduced.obstacle != Obstacle::kNone && told.obstacle != Obstacle::kNone;
   if (deduced.kind == told.kind) {
     return 2;
   }
@@ -61,11 +62,14 @@ int likeness(const GraphBreak& deduced, const GraphBreak& told) {
 // An old trace only shows that there was a break, where the console has the line and the reason.
 void add_break_locations(std::vector<GraphBreak> told, Compile& traced) {
   for (GraphBreak& found : told) {
-    const auto fit = [&](const GraphBreak& known) { return known.is_inferred ? likeness(known, found) : 0; };
+    const auto fit = [&](const GraphBreak& known) {
+      return known.is_inferred ? likeness(known, found) : 0;
+    };
     const auto best = std::ranges::max_element(traced.breaks, {}, fit);
     if (best != traced.breaks.end() && fit(*best) > 0) {
       found.obstacle = found.obstacle == Obstacle::kNone ? best->obstacle : found.obstacle;
-      found.is_counted = best->is_counted || (best->kind == BreakKind::kUnknown && found.obstacle == Obstacle::kNone);
+      found.is_counted = best->is_counted ||
+                         (best->kind == BreakKind::kUnknown && found.obstacle == Obstacle::kNone);
       found.stack = found.stack.empty() ? best->stack : found.stack;
       *best = std::move(found);
       continue;

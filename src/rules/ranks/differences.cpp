@@ -64,7 +64,8 @@ std::string camps_in_words(const Run& run, const std::vector<Camp>& camps) {
 class Disagreement {
  public:
   Disagreement(const Context& context, std::string_view topic)
-      : context_(context), finding_{.id = finding_id({"rank-divergence", topic}), .unit = "compile"} {}
+      : context_(context),
+        finding_{.id = finding_id({"rank-divergence", topic}), .unit = "compile"} {}
 
   // The finding's ranks are those outside the largest camp.
   void add(std::string_view subject, const std::vector<Camp>& camps) {
@@ -72,7 +73,8 @@ class Disagreement {
       return;
     }
     if (finding_.shares.empty()) {
-      finding_.location = context_.names.function(compile_at(context_.run, camps[1].compiles.front()));
+      finding_.location =
+          context_.names.function(compile_at(context_.run, camps[1].compiles.front()));
       first_ = fmt::format("{}{}", subject, camps_in_words(context_.run, camps));
     }
     for (std::size_t index = 1; index < camps.size(); ++index) {
@@ -89,7 +91,8 @@ class Disagreement {
     if (!finding_.location) {
       return;
     }
-    finding_.title = fmt::format(title, std::as_const(finding_.location->function), std::as_const(first_));
+    finding_.title =
+        fmt::format(title, std::as_const(finding_.location->function), std::as_const(first_));
     finding_.severity = severity;
     finding_.detail = std::move(detail);
     finding_.remedies = {std::move(remedy)};
@@ -110,7 +113,8 @@ std::optional<std::size_t> first_other_collective(const Run& run, const MatchedC
     const std::vector<SharedText>& own = compile_at(run, compile).collectives;
     model = model == nullptr || model->empty() ? &own : model;
     if (!own.empty() && own != *model) {
-      const auto at = static_cast<std::size_t>(std::ranges::mismatch(own, *model).in1 - own.begin());
+      const auto at =
+          static_cast<std::size_t>(std::ranges::mismatch(own, *model).in1 - own.begin());
       first = std::min(first.value_or(at), at);
     }
   }
@@ -118,7 +122,8 @@ std::optional<std::size_t> first_other_collective(const Run& run, const MatchedC
 }
 
 std::string cache_result_of(const Compile& compile) {
-  const auto hits = std::ranges::count(compile.cache_lookups, CacheResult::kHit, &CacheLookup::result);
+  const auto hits =
+      std::ranges::count(compile.cache_lookups, CacheResult::kHit, &CacheLookup::result);
   if (hits == 0) {
     return compile.cache_lookups.empty() ? "" : "it missed";
   }
@@ -186,11 +191,12 @@ void compare_cache_results(const Context& context, const RankMatching& matching,
   for (const MatchedCompile& match : matching.compiles) {
     found.add("", camps_of(context.run, match, cache_result_of));
   }
-  found.report("The compile cache served only some ranks for {}: {}.", Severity::kWarning,
-               "The job starts no sooner than its slowest rank, so a hit on the others saves nothing.",
-               {"Give every node the same warm cache, on a shared disk or copied before the job.",
-                "os.environ[\"TORCHINDUCTOR_CACHE_DIR\"] = \"/shared/inductor-cache\""},
-               findings);
+  found.report(
+      "The compile cache served only some ranks for {}: {}.", Severity::kWarning,
+      "The job starts no sooner than its slowest rank, so a hit on the others saves nothing.",
+      {"Give every node the same warm cache, on a shared disk or copied before the job.",
+       "os.environ[\"TORCHINDUCTOR_CACHE_DIR\"] = \"/shared/inductor-cache\""},
+      findings);
 }
 
 void compare_inputs(const Context& context, const RankMatching& matching,
@@ -198,13 +204,14 @@ void compare_inputs(const Context& context, const RankMatching& matching,
   Disagreement found(context, "inputs");
   for (const MatchedCompile& match : matching.compiles) {
     if (const TensorInput* const input = first_other_input(context.run, match)) {
-      found.add(variable_name(input->source) + " is ",
-                camps_of(context.run, match, [&](const Compile& compile) {
-                  const auto own = std::ranges::find(compile.inputs, input->source, &TensorInput::source);
-                  return own == compile.inputs.end()
-                             ? ""
-                             : fmt::format("{}[{}]", own->facts->dtype, fmt::join(own->facts->size, ", "));
-                }));
+      found.add(
+          variable_name(input->source) + " is ",
+          camps_of(context.run, match, [&](const Compile& compile) {
+            const auto own = std::ranges::find(compile.inputs, input->source, &TensorInput::source);
+            return own == compile.inputs.end() ? ""
+                                               : fmt::format("{}[{}]", own->facts->dtype,
+                                                             fmt::join(own->facts->size, ", "));
+          }));
     }
   }
   found.report("The ranks compiled {} for different inputs: {}.", Severity::kNote,

@@ -41,8 +41,7 @@ std::vector<bool> whole_processes(const Run& run) {
   std::vector<bool> is_whole;
   is_whole.reserve(run.processes.size());
   for (const Process& process : run.processes) {
-    is_whole.push_back(!process.files.empty() &&
-                       !damaged.contains(process.files.front()));
+    is_whole.push_back(!process.files.empty() && !damaged.contains(process.files.front()));
   }
   return is_whole;
 }
@@ -84,13 +83,15 @@ class Matcher {
   }
 
  private:
-  using Key = std::tuple<std::size_t, int, std::string_view, const RecompileGroup*, std::optional<int>>;
+  using Key =
+      std::tuple<std::size_t, int, std::string_view, const RecompileGroup*, std::optional<int>>;
 
   // Nodes may hold the same code in different folders.
   std::size_t path_number(std::string_view file) {
     const auto [known, is_new] = numbers_by_file_.try_emplace(file);
     if (is_new) {
-      known->second = numbers_by_path_.emplace(portable_path(file), numbers_by_path_.size()).first->second;
+      known->second =
+          numbers_by_path_.emplace(portable_path(file), numbers_by_path_.size()).first->second;
     }
     return known->second;
   }
@@ -115,8 +116,8 @@ RankMatching match_ranks(const Context& context) {
     matcher.add(process, matching.compiles);
   }
   const std::vector<bool> is_whole = whole_processes(context.run);
-  const auto wholes =
-      std::ranges::count_if(matching.processes, [&](std::uint32_t process) { return is_whole[process]; });
+  const auto wholes = std::ranges::count_if(
+      matching.processes, [&](std::uint32_t process) { return is_whole[process]; });
   for (MatchedCompile& match : matching.compiles) {
     match.is_lacking = wholes > std::ranges::count_if(match.compiles, [&](CompileRef compile) {
                          return is_whole[compile.process];

@@ -53,12 +53,14 @@ std::optional<double> seconds_waited(const Run& run, const std::vector<std::uint
   const std::set<int> busy = steps_with_a_compile(run);
   for (const std::uint32_t process : processes) {
     const auto& recording = run.processes[process].recording;
-    const std::optional<double> usual = recording ? usual_seconds(recording->steps, busy) : std::nullopt;
+    const std::optional<double> usual =
+        recording ? usual_seconds(recording->steps, busy) : std::nullopt;
     if (!usual) {
       continue;
     }
     for (const Step& step : recording->steps) {
-      if (const auto delay = delays.find(step.index); delay != delays.end() && !is_compiling(step)) {
+      if (const auto delay = delays.find(step.index);
+          delay != delays.end() && !is_compiling(step)) {
         delay->second.push_back(std::max(step.seconds - *usual, 0.0));
       }
     }

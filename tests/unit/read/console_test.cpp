@@ -113,6 +113,18 @@ TEST(Console, ReadsANotebooksOutput) {
   EXPECT_EQ(facts_of(read_evidence_in_memory({{"demo.ipynb", notebook}})), facts_in(kRecompile));
 }
 
+TEST(Console, ReadsTextCopiedFromAWebPage) {
+  EXPECT_EQ(facts_in(replace_all(kRecompile, " ", "\u00a0")), facts_in(kRecompile));
+}
+
+TEST(Console, MetricsLoggedAsJsonDoNotMakeItATrace) {
+  for (const std::string lead : {"0: "}) {
+    EXPECT_EQ(facts_in(lead + "I0412 08:15:02.417000 4821 train.py:12] {\"loss\": 2.3}\n" +
+                       std::string(kRecompile)),
+              facts_in(kRecompile));
+  }
+}
+
 TEST(Console, SaysThatRayDroppedLines) {
   const auto run = read_text(replace_all(glog("(Worker pid=7) ", 7, "[0/1]", kRecompile), "\n",
                                          "\x1b[32m [repeated 3x across cluster]\x1b[0m\n"));
