@@ -61,6 +61,8 @@ class Recordings:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        if self._run is not None:
+            report.sections = _without_trace_records(report.sections)
         if report.when == "teardown" and self._records_all and self._run is not None:
             # pytest-xdist sends a report's attributes to the process that prints the summary.
             vars(report)["compilescope"] = _outcome_of(self._run)
@@ -78,7 +80,21 @@ class Recordings:
             )
         except CompilescopeError as error:
             return f"{MARKER} cannot be judged.\n{error}"
-        return result.stdout if result.returncode == CHECK_FAILED else None
+        return (
+            f"{MARKER} is exceeded.\n{result.stdout}" if result.returncode == CHECK_FAILED else None
+        )
+
+
+def _without_trace_records(sections: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """pytest captures PyTorch's trace as dozens of empty messages, which bury the diagnosis."""
+    kept = []
+    for title, text in sections:
+        lines = [line for line in text.splitlines() if " torch.__trace:" not in line]
+        if not title.startswith("Captured log"):
+            kept.append((title, text))
+        elif lines:
+            kept.append((title, "\n".join(lines)))
+    return kept
 
 
 def _has_evidence(run: Run) -> bool:

@@ -43,11 +43,6 @@ std::string budget_in_words(const BudgetUse& budget) {
                      format_figure(budget.limit, unit));
 }
 
-std::string finding_in_brief(const Finding& finding) {
-  const std::string place = finding_place(finding);
-  return finding_label(finding) + (place.empty() ? "" : " · " + place);
-}
-
 std::vector<Item> items_of(const RunVerdict& run) {
   std::vector<Item> items = run.changes ? change_items(*run.changes) : std::vector<Item>();
   for (const Finding* finding : run.forbidden) {

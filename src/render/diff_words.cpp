@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "base/wording.h"
+#include "render/sentences.h"
 
 namespace compilescope {
 namespace {
@@ -83,6 +84,11 @@ std::string finding_place(const Finding& finding) {
   return finding.location
              ? place_in_words(short_place(*finding.location), finding.location->function)
              : "";
+}
+
+std::string finding_in_brief(const Finding& finding) {
+  const std::string place = finding_place(finding);
+  return finding_label(finding) + (place.empty() ? "" : " · " + place);
 }
 
 std::string_view finding_source_line(const Finding& finding) {

@@ -15,6 +15,8 @@ namespace compilescope {
 
 // "train.py:49 in DecoderLayer.forward"; empty without a location.
 std::string finding_place(const Finding& finding);
+// "recompile (shape) · train.py:49 in DecoderLayer.forward"
+std::string finding_in_brief(const Finding& finding);
 // The text of the line at fault; empty if unknown.
 std::string_view finding_source_line(const Finding& finding);
 // The title, the detail and the remedies as plain text.

@@ -19,6 +19,10 @@ using Rows = std::vector<std::vector<std::string>>;
 constexpr std::size_t kFindingsInFull = 12;  // Shared among the runs; the rest get a line each.
 constexpr std::size_t kMostWarnings = 5;
 
+Span label_of(const ReportColumn& run) {
+  return {run.label.empty() ? "" : run.label + ":"};
+}
+
 std::vector<Column> columns_for(const std::vector<ReportColumn>& runs, std::string first) {
   std::vector<Column> columns = {{std::move(first)}};
   for (const ReportColumn& run : runs) {
@@ -85,7 +89,7 @@ void add_breaks(MarkdownPage& page, const std::vector<ReportColumn>& runs) {
     if (run.report->break_reasons.empty()) {
       page.paragraph(run.report->totals.break_events ? "No graph breaks."
                                                      : "This evidence does not show graph breaks.",
-                     0, Tone::kPlain, {run.label.empty() ? "" : run.label + ":"});
+                     0, Tone::kPlain, label_of(run));
     }
   }
   if (reasons.empty()) {
@@ -107,12 +111,10 @@ void add_breaks(MarkdownPage& page, const std::vector<ReportColumn>& runs) {
 
 void add_finding(MarkdownPage& page, const Report& report, const Finding& finding,
                  std::size_t number) {
-  page.heading(fmt::format("{}. {}", number, finding.title), 4);
+  page.heading(fmt::format("{}. {}", number, finding_in_brief(finding)), 4);
   std::vector<std::string> facts = finding_facts(report, finding);
-  facts.insert(facts.begin(), {finding_label(finding), finding_place(finding)});
   facts.push_back("id " + finding.id);
-  std::erase(facts, "");
-  page.paragraph(join(facts, " · "));
+  page.paragraph(fmt::format("({})", join(facts, " · ")), 0, Tone::kPlain, {finding.title});
   if (const std::string_view line = finding_source_line(finding); !line.empty()) {
     page.code(line);
   }
@@ -170,6 +172,9 @@ void add_reports(MarkdownPage& page, const std::vector<ReportColumn>& runs) {
     add_damage(page, run);
   }
   add_totals(page, runs);
+  for (const ReportColumn& run : runs) {
+    page.paragraph(verdict_sentence(*run.report), 0, Tone::kPlain, label_of(run));
+  }
   add_breaks(page, runs);
   for (const ReportColumn& run : runs) {
     add_findings(page, run, std::max<std::size_t>(kFindingsInFull / runs.size(), 1));

@@ -84,7 +84,9 @@ void MarkdownPage::heading(std::string_view text, std::size_t level) {
 void MarkdownPage::paragraph(std::string_view text, std::size_t /*indent*/, Tone /*tone*/,
                              const Span& label) {
   std::string lead =
-      trim(label.text).empty() ? "" : fmt::format("**{}** ", escape_markdown(trim(label.text)));
+      trim(label.text).empty()
+          ? ""
+          : fmt::format("**{}** ", escape_markdown(shorten(trim(label.text), kLongestText)));
   for (const std::string_view line : split(text, "\n")) {
     if (const std::string escaped = escape_markdown(shorten(trim(line), kLongestText));
         !escaped.empty()) {
