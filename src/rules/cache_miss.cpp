@@ -74,9 +74,11 @@ Finding describe(const Uncached& uncached, const Context& context) {
     add_evidence(finding, "fx_graph_cache_miss");
     return finding;
   }
-  finding.title = fmt::format("{} cannot use the {} cache: {}.", list_in_words(names, 3),
+  std::string_view reason = uncached.reason;
+ consume_suffix(reason, ".");
+ finding.title = fmt::format("{} cannot use the {} cache: {}.", list_in_words(names, 3),
                               uncached.level == CacheLevel::kFxGraph ? "Inductor" : "AOTAutograd",
-                              shorten(uncached.reason, kLongestReason));
+                              shorten(reason, kLongestReason));
   finding.detail = "That stage is compiled anew on every start.";
   finding.remedies = {
       {"Replace what the reason names, or move it out of the graph. Newer PyTorch versions cache "
