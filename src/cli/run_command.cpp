@@ -1,38 +1,143 @@
 #include <fmt/format.h>
 
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <functional>
+#include <thread>
+
+#include "base/error.h"
+#include "base/wording.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/reporting.h"
+#include "read/evidence.h"
+#include "rules/diagnose.h"
+#include "trial/eager_run.h"
 #include "trial/recorded_job.h"
 #include "trial/run_folder.h"
 
 namespace compilescope {
 namespace {
 
+namespace fs = std::filesystem;
+
+constexpr int kDefaultProfileSteps = 40;
+
+// The nodes of one job end at about the same time. True if none is left.
+bool wait_for_other_nodes(const fs::path& folder) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
+  while (holds_live_run(folder)) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      return false;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  return true;
+}
+
 class RunCommand final : public Command {
  public:
   CommandSpec spec() override {
     return {.name = "run",
             .summary = "Record an unmodified job, then report",
-            .options = {{"-o,--output", "DIR", "A new or empty folder for the evidence", &folder_},
-                        {.names = "--steps",
-                         .value_name = "N",
-                         .help = "Stop the job after N steps",
-                         .target = &steps_,
-                         .minimum = 1}},
+            .options = {{"-o,--output", "DIR",
+                         "A new or empty folder for the evidence; by default under .compilescope/",
+                         &folder_},
+                        {"--steps",
+                         "N",
+                         "Stop the job after N steps, without its clean-up code",
+                         &steps_,
+                         {},
+                         1},
+                        {"--profile", "", "Show where a steady step's time goes", &profile_},
+                        {"--profile-steps",
+                         "N",
+                         fmt::format("Profile N steps instead of {}", kDefaultProfileSteps),
+                         &profile_steps_,
+                         {},
+                         1},
+                        {"--profile-from",
+                         "STEP",
+                         "Profile from this step, not from steady state",
+                         &profile_from_,
+                         {},
+                         1},
+                        {"--compare-eager", "",
+                         "Run the job uncompiled too, and compare the speeds", &compare_eager_},
+                        {"--all", "", "Show every finding, remedy and table", &render_.show_all}},
+            .examples = {"compilescope run -- python train.py",
+                         "compilescope run --steps 50 --profile -- python train.py",
+                         "compilescope run -o out -- torchrun --nproc-per-node 8 train.py"},
             .job = &command_};
   }
 
   int run() override {
-    const auto folder = make_output_folder(folder_, "run", Sharing::kWithOtherNodes);
-    const RecordResult result =
-        record_job({.job = {.command = command_}, .folder = folder, .step_limit = steps_});
-    say(fmt::format("the evidence is in {}", folder.string()));
-    return result.job.exit_status;
+    const fs::path folder = make_output_folder(folder_, "run", Sharing::kWithOtherNodes);
+    RecordSpec spec{.job = {.command = command_}, .folder = folder, .step_limit = steps_};
+    if (profile_ || profile_steps_ || profile_from_) {
+      spec.extensions.push_back(
+          profiling_extension(profile_steps_.value_or(kDefaultProfileSteps), profile_from_));
+      if (std::getenv("KINETO_LOG_LEVEL") == nullptr) {  // NOLINT(concurrency-mt-unsafe)
+        spec.job.environment["KINETO_LOG_LEVEL"] = "6";  // Or it prints as it starts and stops.
+      }
+    }
+    const JobResult job = record_job(spec).job;
+    if (job.ending == JobEnding::kStopped) {
+      say(fmt::format("stopped the job after {}", counted(steps_.value_or(0), "step")));
+    }
+    if (compare_eager_) {
+      keeping_the_status([&] { compare_with_eager(folder, job); });
+    }
+    keeping_the_status([&] { report(folder); });
+    return job.exit_status;
   }
 
  private:
+  // A scheduler or a script acts on the job's exit status, which no trouble of ours may change.
+  static void keeping_the_status(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      say_error(error.what(), error.next_step());
+    } catch (const std::exception& error) {
+      say_error(error.what(), "The evidence is kept: try `compilescope report` on its folder.");
+    }
+  }
+
+  void compare_with_eager(const fs::path& folder, const JobResult& job) const {
+    if (job.exit_status != 0 || job.interruption) {
+      warn("the job did not end well, so it is not run again for --compare-eager");
+      return;
+    }
+    const std::optional<int> steps = eager_steps_for(diagnose(read_evidence({folder.string()})));
+    if (!steps) {
+      warn("--compare-eager needs steady steps that were not profiled: run more steps");
+      return;
+    }
+    say(fmt::format("running the job again, uncompiled, for {}; what it writes in them repeats",
+                    counted(*steps, "step")));
+    record_eager_run(command_, folder, *steps);
+  }
+
+  void report(const fs::path& folder) const {
+    const bool is_complete = wait_for_other_nodes(folder);
+    const Report report = report_on({folder.string()});
+    const fs::path saved = folder / "report.json";
+    if (is_complete || !fs::exists(saved)) {  // Else the node that ends last has written it.
+      write_report(report, "json", saved);
+    }
+    say(fmt::format("the evidence and report.json are in {}", folder.string()));
+    write_report(report, "text", std::nullopt, render_);
+  }
+
   std::optional<std::string> folder_;
   std::optional<int> steps_;
+  bool profile_ = false;
+  std::optional<int> profile_steps_;
+  std::optional<int> profile_from_;
+  bool compare_eager_ = false;
+  RenderOptions render_;
   std::vector<std::string> command_;
 };
 

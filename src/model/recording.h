@@ -26,6 +26,8 @@ struct Step {
   int compiles = 0;  // Forward compiles.
   bool compiled_backward = false;
   bool is_profiled = false;  // Slowed by our profiler, so left out of the steady time.
+
+  bool has_compiled() const { return compiles > 0 || compiled_backward; }
 };
 
 // A function as the live process knew it.
@@ -65,6 +67,8 @@ struct Job {
   std::string directory;
   std::optional<int> exit_status;  // Empty while it runs, or if compilescope itself was killed.
   bool stopped_at_step_limit = false;
+  // Of the same command run uncompiled, by its slowest rank: see `run --compare-eager`.
+  std::vector<double> eager_step_seconds;
 };
 
 // How a run's steps went, by its slowest rank.

@@ -18,6 +18,7 @@
 #include "input/walk.h"
 #include "read/console/collectors.h"
 #include "read/console/reader.h"
+#include "read/profile/reader.h"
 #include "read/recording/manifest.h"
 #include "read/recording/reader.h"
 #include "read/runs.h"
@@ -62,6 +63,7 @@ class EvidenceReader {
         trace_(make_trace_reader(options)),
         console_(make_console_reader(options)),
         recording_(make_recording_reader(options)),
+        profile_(make_profile_reader()),
         saved_(make_saved_reader()) {}
 
   SourceVisitor visitor() {
@@ -86,6 +88,7 @@ class EvidenceReader {
     drop_copies(run_);
     console_->finish(run_);
     recording_->finish(run_);
+    profile_->finish(run_);
     saved_->finish(run_);
     drop_copies(run_);
     if (run_.processes.empty() && !run_.job) {
@@ -126,7 +129,8 @@ class EvidenceReader {
   }
 
   FormatReader* reader_for(const Source& source) const {
-    for (FormatReader* reader : {recording_.get(), saved_.get(), trace_.get(), console_.get()}) {
+    for (FormatReader* reader :
+         {recording_.get(), saved_.get(), profile_.get(), trace_.get(), console_.get()}) {
       if (reader->recognises(source)) {
         return reader;
       }
@@ -184,6 +188,7 @@ class EvidenceReader {
   std::unique_ptr<FormatReader> trace_;
   std::unique_ptr<FormatReader> console_;
   std::unique_ptr<FormatReader> recording_;
+  std::unique_ptr<FormatReader> profile_;
   std::unique_ptr<FormatReader> saved_;
   std::map<std::string, std::shared_ptr<const Job>, std::less<>> jobs_;
   std::size_t files_ = 0;

@@ -58,10 +58,6 @@ std::string failure_line(const Run& run, int exit_status) {
   return line + ".";
 }
 
-bool is_quiet(const Step& step) {
-  return step.compiles == 0 && !step.compiled_backward;
-}
-
 std::vector<std::string> step_row(std::span<const Step> steps) {
   const Step& first = steps.front();
   if (steps.size() == 1) {
@@ -83,8 +79,8 @@ std::vector<std::vector<std::string>> step_rows(std::span<const Step> steps) {
   std::vector<std::vector<std::string>> rows;
   while (!steps.empty()) {
     std::size_t size = 1;
-    while (folds && is_quiet(steps[0]) && size < steps.size() && is_quiet(steps[size]) &&
-           steps[size].is_profiled == steps[0].is_profiled) {
+    while (folds && !steps[0].has_compiled() && size < steps.size() &&
+           !steps[size].has_compiled() && steps[size].is_profiled == steps[0].is_profiled) {
       ++size;
     }
     rows.push_back(step_row(steps.first(size)));

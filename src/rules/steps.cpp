@@ -29,33 +29,11 @@ std::optional<StepSource> best_source(const Run& run) {
   return std::nullopt;
 }
 
-std::vector<Step> slowest_steps(const Run& run, StepSource source) {
-  std::vector<Step> slowest;
-  for (const Process& process : run.processes) {
-    if (!has_steps(process, source)) {
-      continue;
-    }
-    const std::vector<Step>& steps = process.recording->steps;
-    slowest.resize(std::max(slowest.size(), steps.size()));
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      slowest[i].seconds = std::max(slowest[i].seconds, steps[i].seconds);
-      slowest[i].compiles = std::max(slowest[i].compiles, steps[i].compiles);
-      slowest[i].compiled_backward |= steps[i].compiled_backward;
-      slowest[i].is_profiled |= steps[i].is_profiled;
-    }
-  }
-  return slowest;
-}
-
-bool compiled(const Step& step) {
-  return step.compiles > 0 || step.compiled_backward;
-}
-
 // Step 0 is never steady: even an eager job allocates and initialises there.
 std::optional<std::size_t> first_steady_step(const std::vector<Step>& steps) {
   std::size_t first = 1;
   for (std::size_t i = first; i < steps.size() && i - first < kQuietSteps; ++i) {
-    if (compiled(steps[i])) {
+    if (steps[i].has_compiled()) {
       first = i + 1;
     }
   }
@@ -69,7 +47,7 @@ void describe_steady_state(const std::vector<Step>& steps, std::size_t first,
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (i < first) {
       warmup += steps[i].seconds;
-    } else if (compiled(steps[i])) {
+    } else if (steps[i].has_compiled()) {
       summary.late_compile_steps.push_back(static_cast<int>(i));
       summary.late_seconds += steps[i].seconds;
     } else if (!steps[i].is_profiled) {
@@ -96,6 +74,24 @@ int compiles_after_last_step(const Run& run, StepSource source) {
 }
 
 }  // namespace
+
+std::vector<Step> slowest_steps(const Run& run, StepSource source) {
+  std::vector<Step> slowest;
+  for (const Process& process : run.processes) {
+    if (!has_steps(process, source)) {
+      continue;
+    }
+    const std::vector<Step>& steps = process.recording->steps;
+    slowest.resize(std::max(slowest.size(), steps.size()));
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      slowest[i].seconds = std::max(slowest[i].seconds, steps[i].seconds);
+      slowest[i].compiles = std::max(slowest[i].compiles, steps[i].compiles);
+      slowest[i].compiled_backward |= steps[i].compiled_backward;
+      slowest[i].is_profiled |= steps[i].is_profiled;
+    }
+  }
+  return slowest;
+}
 
 std::shared_ptr<const StepSummary> summarize_steps(const Run& run) {
   const std::optional<StepSource> source = best_source(run);

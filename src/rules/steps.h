@@ -1,13 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "model/recording.h"
 #include "model/run.h"
 
 namespace compilescope {
 
-// Null without steps. Step i of a run is step i of its slowest rank.
+// Step i of a run is step i of its slowest rank, among those whose steps come from `source`.
+std::vector<Step> slowest_steps(const Run& run, StepSource source);
+
+// Null without steps.
 std::shared_ptr<const StepSummary> summarize_steps(const Run& run);
 
 }  // namespace compilescope

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <span>
 #include <utility>
@@ -22,6 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kProfilingModule = "profiling";
 constexpr double kSecondsBetweenSignsOfLife = 10;
 
 // What the job needs only while it runs: the recorder's code, its settings and its markers. It lies
@@ -123,11 +125,23 @@ JobResult run_in_part(const RecordSpec& spec, RunPart& part) {
 
 }  // namespace
 
+RecorderExtension profiling_extension(int steps, std::optional<int> first_step) {
+  JsonWriter json;
+  json.object([&] {
+    json.field("steps", steps);
+    json.field("first_step", first_step);
+  });
+  return {std::string(kProfilingModule), json.take()};
+}
+
 RecordResult record_job(const RecordSpec& spec) {
   const fs::path directory = spec.job.directory.empty() ? fs::current_path() : spec.job.directory;
   RunPart part(spec.folder,
                {.job = {.command = spec.job.command, .directory = fs::absolute(directory).string()},
-                .step_limit = spec.step_limit});
+                .step_limit = spec.step_limit,
+                .role = spec.role,
+                .wants_profile = std::ranges::count(spec.extensions, kProfilingModule,
+                                                    &RecorderExtension::module) > 0});
   return {run_in_part(spec, part), part.path()};
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "read/recording/manifest.h"
 #include "trial/job.h"
 
 namespace compilescope {
@@ -18,6 +19,9 @@ struct RecorderExtension {
   std::string options_json = "{}";  // An object.
 };
 
+// Profiles `steps` steady steps, from `first_step` on or else as soon as compiles have ceased.
+RecorderExtension profiling_extension(int steps, std::optional<int> first_step = std::nullopt);
+
 struct RecordSpec {
   JobSpec job;
   std::filesystem::path folder;  // Made if missing. A part of its own is added to what it holds.
@@ -25,6 +29,7 @@ struct RecordSpec {
   // that the last step is whole, and without running its `finally`, `atexit` or `trap` code.
   std::optional<int> step_limit;
   std::vector<RecorderExtension> extensions;
+  Role role = Role::kAsItIs;
 };
 
 struct RecordResult {

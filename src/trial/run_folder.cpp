@@ -92,6 +92,8 @@ bool is_live_part(const fs::path& part) {
           process_exists(static_cast<pid_t>(manifest->launcher_pid)));
 }
 
+}  // namespace
+
 bool holds_live_run(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().filename().native().starts_with(kPartPrefix) && entry.is_directory() &&
@@ -101,8 +103,6 @@ bool holds_live_run(const fs::path& folder) {
   }
   return false;
 }
-
-}  // namespace
 
 fs::path make_output_folder(const std::optional<std::string>& wanted, std::string_view kind,
                             Sharing sharing) {

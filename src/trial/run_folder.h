@@ -17,6 +17,9 @@ enum class Sharing : bool { kAlone, kWithOtherNodes };
 std::filesystem::path make_output_folder(const std::optional<std::string>& wanted,
                                          std::string_view kind, Sharing sharing = Sharing::kAlone);
 
+// Whether some launcher's job is still running in the folder.
+bool holds_live_run(const std::filesystem::path& folder);
+
 // This launcher's own part of a run folder: see read/recording/manifest.h for the layout.
 class RunPart {
  public:

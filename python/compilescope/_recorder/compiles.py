@@ -25,6 +25,7 @@ def is_module(value: object) -> bool:
 
 
 def code_of(function: Any) -> CodeType | None:
+    function = getattr(function, "_compilescope_hook", function)  # See profiling/hook_spans.py.
     while isinstance(function, functools.partial):
         function = function.func
     if not hasattr(function, "__code__") and callable(function):
@@ -56,6 +57,33 @@ def owner_of(code: CodeType, variables: dict[str, Any]) -> object:
     return None
 
 
+def module_of(target: object) -> Any:
+    """The module whose calls are compiled, hooks and all, when torch.compile is given `target`."""
+    if getattr(target, "__name__", None) in ("_call_impl", "_wrapped_call_impl"):
+        target = getattr(target, "__self__", None)  # Module.compile()
+    return target if is_module(target) else None
+
+
+def frame_modules(arguments: dict[str, Any]) -> list[Any]:
+    """The modules that a frame names."""
+    code, variables = arguments["code"], arguments["locals"]
+    named = [arguments["globals"].get(name) for name in code.co_names]
+    return list(filter(is_module, [owner_of(code, variables), *variables.values(), *named]))
+
+
+def modules_below(roots: Iterable[Any]) -> list[tuple[str, Any]]:
+    """Each module once, with a path such as `Model.encoder.norm`. Runs none of their code."""
+    found: dict[int, tuple[str, Any]] = {}
+    waiting = [(type(root).__name__, root) for root in roots][::-1]
+    while waiting:
+        path, module = waiting.pop()
+        if module is not None and id(module) not in found:
+            found[id(module)] = path, module
+            children = vars(module).get("_modules", {}).items()
+            waiting.extend((f"{path}.{name}", child) for name, child in children)
+    return list(found.values())
+
+
 class CompileNotes:
     def __init__(self, events: EventLog) -> None:
         self._events = events
@@ -66,12 +94,8 @@ class CompileNotes:
         self._known_hooks: set[tuple[CodeType, str, str, bool]] = set()
         self._failure: int | None = None  # The id of the exception that ended the last compile.
 
-    def note_request(self, target: object) -> None:
-        # Module.compile() passes the bound _call_impl, which runs the module's hooks too.
-        if getattr(target, "__name__", None) in ("_call_impl", "_wrapped_call_impl"):
-            target = getattr(target, "__self__", None)
-        if is_module(target):
-            self._compiled_modules[id(target)] = target
+    def note_compiled_module(self, module: Any) -> None:
+        self._compiled_modules[id(module)] = module
 
     def note_start(self, arguments: dict[str, Any]) -> None:
         code, variables = arguments["code"], arguments["locals"]
@@ -88,9 +112,7 @@ class CompileNotes:
         )
 
     def note_hooks(self, arguments: dict[str, Any]) -> None:
-        code, variables = arguments["code"], arguments["locals"]
-        roots = [owner_of(code, variables), *variables.values()]
-        for module in _modules_below(filter(is_module, roots)):
+        for _, module in modules_below(frame_modules(arguments)):
             self._note_hooks_of(module)
 
     def note_failure(self, error: BaseException) -> None:
@@ -121,14 +143,3 @@ class CompileNotes:
                     module_type=module_type,
                     is_on_compiled_module=is_compiled,
                 )
-
-
-def _modules_below(roots: Iterable[Any]) -> list[Any]:
-    found = {id(root): root for root in roots}
-    modules = list(found.values())
-    for module in modules:
-        for child in vars(module).get("_modules", {}).values():
-            if child is not None and id(child) not in found:
-                found[id(child)] = child
-                modules.append(child)
-    return modules

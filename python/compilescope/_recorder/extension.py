@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Extension:
     def __init__(self, host: Recorder, options: dict[str, Any], events: EventLog) -> None:
         self.host = host
-        """Offers `settings`, `shield` and `stop_job()`."""
+        """Offers `settings`, `shield`, `is_running` and `stop_job()`."""
         self.options = options
         self.events = events
         """`events.write("name", key=value)` adds a line to the channel that is named by the

@@ -41,6 +41,9 @@ class _Watcher:
             execute(module)
             if module.__name__ == self._name and self in sys.meta_path:
                 self.cancel()
+                parent, _, child = self._name.rpartition(".")
+                if parent in sys.modules:  # Python would do this only after we return.
+                    vars(sys.modules[parent])[child] = module
                 self._action()
 
         return exec_module

@@ -11,12 +11,14 @@ import traceback
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import torch
+from torch.utils.hooks import RemovableHandle
 
 from . import torch_api
-from .compiles import CompileNotes
+from .compiles import CompileNotes, frame_modules, module_of
 from .events import EventLog
 from .faults import Shield
 from .imports import when_imported
+from .late_hooks import LateHooks
 from .logs import LogCopies
 from .step_hooks import StepHooks
 from .steps import StepFinder
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from .settings import Settings
+    from .steps import Site
 
 _MOMENTS = ("on_torch", "on_dynamo", "on_compile_request", "on_compile", "on_step", "on_exit")
 _LONGEST_MESSAGE = 2000
@@ -35,16 +38,19 @@ class Recorder:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._events = EventLog(settings.folder, "recorder")
-        self.shield = Shield(lambda message: self._events.write("fault", message=message))
+        self.shield = Shield(lambda message: self.note("fault", message=message))
         self._channels = {"recorder": self._events}
         self._listeners: dict[str, list[Callable[..., None]]] = {name: [] for name in _MOMENTS}
         self._notes = CompileNotes(self._events)
+        self._late_hooks = LateHooks(self._events)
+        self._search_hooks = self.shield.around(self._late_hooks.note_call_end)
+        self._frame: dict[str, Any] | None = None  # The arguments of the compile in progress.
         self._stopper = Stopper(settings.markers)
         self._logs: LogCopies | None = None
         self._finder: StepFinder | None = None
         self._hooks: StepHooks | None = None
         self._undo: list[Callable[[], None]] = []
-        self._is_running = True
+        self.is_running = True
         self._requests = 0
         self._breaks_before = 0
 
@@ -58,7 +64,7 @@ class Recorder:
 
     def stop(self) -> None:
         """Write the remaining evidence, and leave PyTorch as it was found."""
-        if not self._is_running:
+        if not self.is_running:
             return
         self._write_ending()
         atexit.unregister(self.stop)
@@ -70,6 +76,10 @@ class Recorder:
         """Write the remaining evidence, then end the whole job as `--steps` does."""
         self._write_ending()
         self._stopper.stop()
+
+    def note(self, event: str, **fields: Any) -> None:
+        """Add an event to the recorder's own channel: see src/read/recording/process_events.cpp."""
+        self._events.write(event, **fields)
 
     def _load_extension(self, name: str, options: dict[str, Any]) -> None:
         channel = name.partition(".")[0]
@@ -84,8 +94,6 @@ class Recorder:
             listener(*args)
 
     def _attach(self, had_dynamo: bool) -> None:
-        # Python sets this only after the import that called us has returned.
-        vars(torch)["_dynamo"] = sys.modules["torch._dynamo"]
         for part in (self._hide, self._copy_logs, self._watch_steps, self._watch_compiles):
             self.shield.around(part)()
         if had_dynamo:
@@ -102,16 +110,18 @@ class Recorder:
 
     def _watch_steps(self) -> None:
         self._finder = StepFinder(self._events, self._on_step)
-        self._hooks = StepHooks(self._finder, self.shield, self._notes.note_call_end)
+        self._hooks = StepHooks(self._finder, self.shield, self._after_call)
         self._undo.append(self._hooks.close)
 
     def _watch_compiles(self) -> None:
         self._undo.append(torch_api.watch_compile_requests(self.shield.around(self._on_request)))
+        self._undo.append(torch_api.watch_graphs(self.shield.around(self._on_graph)))
         before = [self.shield.around(f) for f in (self._before_compile, self._notes.note_hooks)]
 
         def around(arguments: dict[str, Any], compile_frame: Callable[[], Any]) -> Any:
-            for note in before if self._is_running else ():
+            for note in before if self.is_running else ():
                 note(arguments)
+            outer, self._frame = self._frame, arguments
             try:
                 if self._finder is None:
                     return compile_frame()
@@ -119,6 +129,8 @@ class Recorder:
             except Exception as error:
                 self._notes.note_failure(error)
                 raise
+            finally:
+                self._frame = outer
 
         self._undo.append(torch_api.watch_frame_compiles(around))
 
@@ -128,12 +140,13 @@ class Recorder:
             self._on_request(context, None)
 
     def _on_request(self, context: Any, target: Any) -> None:
-        if not self._is_running:
+        if not self.is_running:
             return
         self._requests += 1
-        self._notes.note_request(target)
+        if (module := module_of(target)) is not None:
+            self._notes.note_compiled_module(module)
         if self._hooks is not None:
-            self._hooks.watch(context)
+            self._hooks.watch(context, module)
         self._tell("on_compile_request", context, target)
 
     def _before_compile(self, arguments: dict[str, Any]) -> None:
@@ -143,6 +156,16 @@ class Recorder:
         self._notes.note_start(arguments)
         self._tell("on_compile", str(arguments["compile_id"]))
 
+    def _on_graph(self, graph_module: Any) -> None:
+        site = None if self._finder is None else self._finder.current_site
+        if site is not None and self._frame is not None:
+            self._late_hooks.note_graph(site, graph_module, frame_modules(self._frame))
+
+    def _after_call(self, outermost: Site | None) -> None:
+        self._notes.note_call_end()
+        if outermost is not None and outermost.hooks_searched != RemovableHandle.next_id:
+            self._search_hooks(outermost)
+
     def _on_step(self, index: int, source: str) -> None:
         limit = self.settings.step_limit
         if limit is None and not self._listeners["on_step"]:
@@ -150,15 +173,15 @@ class Recorder:
         if self._hooks is None or self._hooks.is_provisional(source):
             return
         self._tell("on_step", index, source)
-        if limit is not None and self._is_running:
+        if limit is not None and self.is_running:
             self._stopper.announce()
             if index + 1 >= limit:
                 self.stop_job()
 
     def _write_ending(self) -> None:
-        if not self._is_running:
+        if not self.is_running:
             return
-        self._is_running = False
+        self.is_running = False
         if self._finder is not None:
             self.shield.around(self._finder.close)()
         self._tell("on_exit")

@@ -29,7 +29,9 @@ def _nothing() -> None:
 
 
 class StepHooks:
-    def __init__(self, finder: StepFinder, shield: Shield, after_call: Callable[[], None]) -> None:
+    def __init__(
+        self, finder: StepFinder, shield: Shield, after_call: Callable[[Site | None], None]
+    ) -> None:
         self._finder = finder
         self._after_call = after_call
         self._leave = shield.around(self._leave_call)
@@ -37,7 +39,6 @@ class StepHooks:
         self._mark = shield.around(finder.mark)
         self._call_hooks: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self._has_optimizer = False
-        self._optimizer_is_in_graph = False
         self._script_marks_steps: bool | None = None
         self._handles = self._watch_optimizers(shield)
         step_listeners.append(self._mark)
@@ -45,9 +46,10 @@ class StepHooks:
         torch_api.hide_from_dynamo(step)
         torch_api.hide_from_dynamo(_nothing)
 
-    def watch(self, context: Any) -> None:
+    def watch(self, context: Any, module: Any) -> None:
         if context not in self._call_hooks:
-            self._call_hooks[context] = hook = functools.partial(self._enter, Site())
+            site = Site(None if module is None else weakref.ref(module))
+            self._call_hooks[context] = hook = functools.partial(self._enter, site)
             torch_api.call_hooks(context).append(hook)
 
     def is_provisional(self, source: str) -> bool:
@@ -60,7 +62,7 @@ class StepHooks:
         if self._script_marks_steps or source is not CALLS:
             return self._script_marks_steps
         self._has_optimizer = self._has_optimizer or torch_api.has_optimizer()
-        return self._has_optimizer and not self._optimizer_is_in_graph
+        return self._has_optimizer
 
     def close(self) -> None:
         step_listeners.remove(self._mark)
@@ -74,8 +76,7 @@ class StepHooks:
         return self._leave
 
     def _leave_call(self) -> None:
-        self._finder.leave_call()
-        self._after_call()
+        self._after_call(self._finder.leave_call())
 
     def _watch_optimizers(self, shield: Shield) -> list[Any]:
         # Dynamo inlines these hooks into a compiled optimizer step. Anything that it could not
@@ -85,7 +86,8 @@ class StepHooks:
         after = shield.around(self._finder.after_optimizer)
 
         def note_inlining() -> None:
-            self._optimizer_is_in_graph = True
+            if (site := self._finder.current_site) is not None:
+                site.holds_optimizer = True
 
         torch.compiler.assume_constant_result(note_inlining)  # So it runs while Dynamo traces.
 

@@ -21,6 +21,7 @@ from . import torch_api
 from .events import now
 
 if TYPE_CHECKING:
+    import weakref
     from collections.abc import Callable
     from types import FrameType
 
@@ -36,12 +37,16 @@ _BATCH_MICROSECONDS = 20_000
 class Site:
     """What is known about one use of torch.compile."""
 
-    __slots__ = ("is_forward", "last_step", "repeats_in_module")
-
-    def __init__(self) -> None:
+    def __init__(self, module: weakref.ref[Any] | None) -> None:
+        self.module = module
         self.is_forward = False
+        self.holds_optimizer = False  # In a graph, where its hooks do not run.
         self.last_step: int | None = None
         self.repeats_in_module = False
+        # Kept here for late_hooks.py, to spare each call a look-up.
+        self.hooks_searched = -1
+        self.searches = 0
+        self.last_search = 0.0
 
 
 class _PerThread(threading.local):
@@ -92,15 +97,22 @@ class StepFinder:
             self._called_since_optimizer = True
             if site.is_forward and self._is_written:
                 self._finish_step()
+            elif site.holds_optimizer:
+                self.before_optimizer(site)
         elif self.source is CALLS:
             self._note_call(site)
 
-    def leave_call(self) -> None:
+    @property
+    def current_site(self) -> Site | None:
+        return self._thread.site if self._thread.depth else None
+
+    def leave_call(self) -> Site | None:
+        """Returns the call's site if it was an outermost one."""
         thread = self._thread
         thread.depth -= 1
         site = thread.site
         if thread.depth > 0 or site is None:
-            return
+            return None
         if self.source is CALLS:
             self._reach(now())
         if not site.is_forward and self._nodes() != thread.nodes_at_call:
@@ -108,6 +120,9 @@ class StepFinder:
             follows_optimizer = self._is_written and thread.groups_at_call == self._groups
             if self.source is OPTIMIZER and follows_optimizer:
                 self._finish_step()
+        if site.holds_optimizer:
+            self.after_optimizer(site)
+        return site
 
     def before_optimizer(self, optimizer: object) -> None:
         if self.source is not OPTIMIZER or not self._is_written:

@@ -118,7 +118,7 @@ def call_hooks(context: Any) -> list[Callable[[], Callable[[], None]]]:
 
 def watch_frame_compiles(around: Callable[[dict[str, Any], Callable[[], Any]], Any]) -> Undo:
     """Run each of Dynamo's compiles as `around(arguments, compile)`. The arguments include
-    code, locals, compiler_fn and compile_id."""
+    code, locals, globals, compiler_fn and compile_id."""
 
     def wrap(compile_frame: Any) -> Any:
         names = list(inspect.signature(compile_frame).parameters)
@@ -130,6 +130,26 @@ def watch_frame_compiles(around: Callable[[dict[str, Any], Callable[[], Any]], A
         return compile_seen
 
     return replace(torch._dynamo.convert_frame, "_compile", wrap)
+
+
+def watch_graphs(seen: Callable[[Any], None]) -> Undo:
+    """Call `seen(graph_module)` for each graph that Dynamo hands to a backend."""
+
+    def wrap(call_backend: Any) -> Any:
+        def call_backend_seen(output: Any, gm: Any, *args: Any, **kwargs: Any) -> Any:
+            seen(gm)
+            return call_backend(output, gm, *args, **kwargs)
+
+        return call_backend_seen
+
+    return replace(torch._dynamo.output_graph.OutputGraph, "call_user_compiler", wrap)
+
+
+def inlined_module_ids(graph_module: Any) -> set[int]:
+    """The modules whose calls Dynamo traced into a graph."""
+    stacks = (node.meta.get("nn_module_stack") or () for node in graph_module.graph.nodes)
+    keys = {key.partition("@")[0] for stack in stacks for key in stack}
+    return {int(key) for key in keys if key.isdigit()}
 
 
 def backend_name(compiler: Any) -> str | None:

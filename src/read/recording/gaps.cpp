@@ -70,6 +70,20 @@ void warn_of_missed_limit(const std::string& folder, const RecordedPart& part, R
   }
 }
 
+void warn_of_missed_profile(const std::string& folder, const RecordedPart& part, Run& run) {
+  const auto was_profiled = [](const ProcessEvents& process) {
+    return std::ranges::any_of(process.recording.steps, &Step::is_profiled);
+  };
+  if (part.manifest && part.manifest->wants_profile &&
+      std::ranges::none_of(part.processes, was_profiled)) {
+    run.warnings.push_back(
+        {WarningKind::kMissing,
+         "No step was profiled: that begins after two steps in a row without a compile. Run more "
+         "steps, or choose the first with --profile-from STEP.",
+         folder});
+  }
+}
+
 }  // namespace
 
 void warn_of_gaps(const std::string& folder, const RecordedPart& part, Run& run) {
@@ -102,6 +116,7 @@ void warn_of_gaps(const std::string& folder, const RecordedPart& part, Run& run)
                     kHowRecorderIsLost));
   }
   warn_of_missed_limit(folder, part, run);
+  warn_of_missed_profile(folder, part, run);
 }
 
 }  // namespace compilescope

@@ -32,6 +32,8 @@ std::string manifest_json(const Manifest& manifest) {
     json.field("host", manifest.host);
     json.field("launcher_pid", manifest.launcher_pid);
     json.field("step_limit", manifest.step_limit);
+    json.text_field("role", manifest.role == Role::kEager ? "eager" : "");
+    json.field("profile", manifest.wants_profile);
     json.field("exit_status", manifest.job.exit_status);
     json.field("stopped_at_step_limit", manifest.job.stopped_at_step_limit);
     json.text_field(
@@ -53,7 +55,9 @@ std::optional<Manifest> parse_manifest(std::string_view text, std::string_view f
               .stopped_at_step_limit = root["stopped_at_step_limit"].boolean().value_or(false)},
       .host = root["host"].string_or_empty(),
       .launcher_pid = root["launcher_pid"].integer().value_or(0),
-      .step_limit = root["step_limit"].small_integer()};
+      .step_limit = root["step_limit"].small_integer(),
+      .role = root["role"].string() == "eager" ? Role::kEager : Role::kAsItIs,
+      .wants_profile = root["profile"].boolean().value_or(false)};
   for (const JsonValue& word : root["command"].items()) {
     manifest.job.command.push_back(word.string_or_empty());
   }

@@ -5,6 +5,7 @@
 //   report.json
 //   part-0/job.json                          this manifest
 //   part-0/dedicated_log_torch_trace_*.log   PyTorch's trace, one a process
+//   part-0/profile-<pid>-<tag>.json          torch.profiler's trace, with --profile
 //   part-0/<channel>-<pid>-<tag>.jsonl       the recorder's events: see events.h
 
 #include <cstdint>
@@ -23,11 +24,16 @@ inline constexpr std::string_view kManifestName = "job.json";
 // How far the recorder got in any process of the job.
 enum class Reach : std::uint8_t { kNothing, kPython, kTorch };
 
+// Why the job was run. A part in any role but the first is no evidence of the job as it is.
+enum class Role : std::uint8_t { kAsItIs, kEager };
+
 struct Manifest {
   Job job;
   std::string host;
   std::int64_t launcher_pid = 0;
   std::optional<int> step_limit;
+  Role role = Role::kAsItIs;
+  bool wants_profile = false;
   std::optional<Reach> reach;  // Empty until the job has ended.
 };
 

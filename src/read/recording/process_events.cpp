@@ -42,7 +42,7 @@ class EventCollector {
     } else if (kind == "last_step_end") {
       end_last_step(seconds_of(event["end"]));
     } else if (kind == "profiled") {
-      mark_profiled(event);
+      profiled_.emplace_back(seconds_of(event["start"]), seconds_of(event["end"]));
     } else if (kind == "compile") {
       add_compile(event);
     } else if (kind == "raised" && !seen_.compiles.empty()) {
@@ -59,7 +59,10 @@ class EventCollector {
     }
   }
 
-  ProcessEvents take() { return std::move(seen_); }
+  ProcessEvents take() {
+    mark_profiled_steps();
+    return std::move(seen_);
+  }
 
  private:
   void add_step(const JsonValue& event) {
@@ -84,12 +87,12 @@ class EventCollector {
     }
   }
 
-  // Comes when the step after the window has its line, so every step that it names is there.
-  void mark_profiled(const JsonValue& event) {
-    const std::optional<double> start = seconds_of(event["start"]);
-    const std::optional<double> end = seconds_of(event["end"]);
-    for (Step& step : seen_.recording.steps) {
-      step.is_profiled |= step.start + step.seconds > start && step.start < end;
+  // Starting and stopping the profiler slows the steps at either end of the window too.
+  void mark_profiled_steps() {
+    for (const auto& [start, end] : profiled_) {
+      for (Step& step : seen_.recording.steps) {
+        step.is_profiled |= step.start + step.seconds > start && step.start < end;
+      }
     }
   }
 
@@ -125,6 +128,7 @@ class EventCollector {
 
   ProcessEvents seen_;
   std::set<Location> functions_;
+  std::vector<std::pair<std::optional<double>, std::optional<double>>> profiled_;
 };
 
 // What precedes the first step belongs to it. Null after the last step.

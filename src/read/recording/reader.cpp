@@ -79,7 +79,11 @@ class RecordingReader final : public FormatReader {
   void finish(Run& run) override {
     run.warnings.insert(run.warnings.end(), warnings_.begin(), warnings_.end());
     for (auto& [folder, part] : parts_) {
+      if (is_eager(part)) {
+        continue;
+      }
       if (part.manifest) {
+        part.manifest->job.eager_step_seconds = eager_steps_beside(folder);
         add_job(part.manifest->job, run);
       }
       const bool has_failed = part.manifest && part.manifest->job.exit_status.value_or(0) != 0;
@@ -91,6 +95,27 @@ class RecordingReader final : public FormatReader {
   }
 
  private:
+  static bool is_eager(const RecordedPart& part) {
+    return part.manifest && part.manifest->role == Role::kEager;
+  }
+
+  std::vector<double> eager_steps_beside(const std::string& folder) const {
+    std::vector<double> slowest;
+    for (const auto& [other, part] : parts_) {
+      if (!is_eager(part) || folder_of(other) != folder_of(folder)) {
+        continue;
+      }
+      for (const ProcessEvents& process : part.processes) {
+        const std::vector<Step>& steps = process.recording.steps;
+        slowest.resize(std::max(slowest.size(), steps.size()));
+        for (std::size_t i = 0; i < steps.size(); ++i) {
+          slowest[i] = std::max(slowest[i], steps[i].seconds);
+        }
+      }
+    }
+    return slowest;
+  }
+
   // Of several nodes, the first that failed speaks for the job.
   static void add_job(const Job& job, Run& run) {
     if (!run.job || (run.job->exit_status.value_or(0) == 0 && job.exit_status.value_or(0) != 0)) {

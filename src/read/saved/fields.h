@@ -204,6 +204,7 @@ void fields(Of<Process> /*type*/, const Field& field) {
   field("compiles", &Process::compiles);
   field("settings", &Process::settings);
   field("recording", &Process::recording);
+  field("profile", &Process::profile);
 }
 
 template <typename Field>

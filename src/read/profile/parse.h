@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+
+#include "input/byte_stream.h"
+#include "read/profile/event_store.h"
+
+namespace compilescope {
+
+// Reads a torch.profiler Chrome trace, keeping at most `capacity` events.
+ProfileFile parse_profile(ByteStream& stream, std::size_t capacity = EventStore::kDefaultCapacity);
+
+}  // namespace compilescope
