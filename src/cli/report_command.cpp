@@ -1,15 +1,13 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/labelled_runs.h"
 #include "cli/reporting.h"
+#include "render/markdown.h"
 
 namespace compilescope {
 namespace {
-
-namespace fs = std::filesystem;
 
 class ReportCommand final : public Command {
  public:
@@ -38,8 +36,12 @@ class ReportCommand final : public Command {
   }
 
   int run() override {
+    if (has_labels(paths_)) {
+      write_side_by_side();
+      return kExitDone;
+    }
     const Report report = report_on(paths_, evidence_);
-    refuse_to_replace_evidence(report.run);
+    refuse_to_replace_evidence(output_, paths_, report.run);
     write_report(report, chosen_format(), output_, render_);
     return kExitDone;
   }
@@ -55,20 +57,15 @@ class ReportCommand final : public Command {
     return (implied != all_formats().end() ? *implied : all_formats().front()).name;
   }
 
-  void refuse_to_replace_evidence(const Run& run) const {
-    if (!output_ || !fs::exists(*output_)) {
-      return;
+  void write_side_by_side() const {
+    if (chosen_format() != "markdown") {
+      throw Error("only Markdown shows labelled runs side by side",
+                  "Add --format markdown, or leave out the labels to merge the paths.");
     }
-    std::vector<std::string> inputs = paths_;
-    for (const Process& process : run.processes) {
-      inputs.insert(inputs.end(), process.files.begin(), process.files.end());
-    }
-    for (const std::string& input : inputs) {
-      if (std::error_code ignored; fs::equivalent(input, *output_, ignored)) {
-        throw Error(fmt::format("{} is also an input, and would be overwritten", *output_),
-                    "Give -o another name.");
-      }
-    }
+    const std::string page = markdown_report(read_labelled_runs(paths_, evidence_, output_));
+    Output output(output_);
+    output.write(page);
+    output.commit();
   }
 
   std::vector<std::string> paths_;

@@ -14,6 +14,10 @@ namespace compilescope {
 // Reads and diagnoses, with progress and warnings on standard error.
 Report report_on(const std::vector<std::string>& paths, const EvidenceOptions& options = {});
 
+// Throws Error if `output` is one of `paths`, or a file that `run` was read from.
+void refuse_to_replace_evidence(const std::optional<std::string>& output,
+                                std::vector<std::string> paths, const Run& run);
+
 // To standard output without a path. `format` is the name of one of all_formats().
 void write_report(const Report& report, std::string_view format,
                   const std::optional<std::filesystem::path>& path = std::nullopt,

@@ -1,6 +1,8 @@
 #include "render/formats.h"
 
 #include "render/json.h"
+#include "render/markdown.h"
+#include "render/sarif.h"
 #include "render/text.h"
 
 namespace compilescope {
@@ -14,12 +16,22 @@ void write_json(const Report& report, const RenderOptions& /*options*/, Output& 
   write_json_report(report, output);
 }
 
+void write_markdown(const Report& report, const RenderOptions& /*options*/, Output& output) {
+  output.write(markdown_report(report));
+}
+
+void write_sarif(const Report& report, const RenderOptions& /*options*/, Output& output) {
+  output.write(sarif_report(report));
+}
+
 }  // namespace
 
 const std::vector<Format>& all_formats() {
   static const std::vector<Format> formats = {
       {"text", ".txt", write_text},
       {"json", ".json", write_json},
+      {"markdown", ".md", write_markdown},
+      {"sarif", ".sarif", write_sarif},
   };
   return formats;
 }
