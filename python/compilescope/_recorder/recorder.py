@@ -58,7 +58,7 @@ class Recorder:
             self.shield.around(self._load_extension)(name, options)
         self._tell("on_torch")
         atexit.register(self.stop)
-        os.register_at_fork(after_in_child=self.shield.around(self._forget_parent))
+        _running.append(self)
         had_dynamo = "torch._dynamo" in sys.modules
         self._undo.append(when_imported("torch._dynamo", lambda: self._attach(had_dynamo)))
 
@@ -68,6 +68,7 @@ class Recorder:
             return
         self._write_ending()
         atexit.unregister(self.stop)
+        _running.remove(self)
         self._stopper.withdraw()
         for undo in [*reversed(self._undo), *(log.close for log in self._channels.values())]:
             self.shield.around(undo)()
@@ -94,10 +95,15 @@ class Recorder:
             listener(*args)
 
     def _attach(self, had_dynamo: bool) -> None:
-        for part in (self._hide, self._copy_logs, self._watch_steps, self._watch_compiles):
+        catch_up = [self._catch_up] if had_dynamo else []
+        for part in (
+            self._hide,
+            self._copy_logs,
+            self._watch_steps,
+            *catch_up,
+            self._watch_compiles,
+        ):
             self.shield.around(part)()
-        if had_dynamo:
-            self.shield.around(self._catch_up)()
         self._tell("on_dynamo")
 
     def _hide(self) -> None:
@@ -136,8 +142,9 @@ class Recorder:
 
     def _catch_up(self) -> None:
         self._breaks_before = torch_api.break_counter()
-        for context in torch_api.existing_contexts() if self._hooks else ():
-            self._on_request(context, None)
+        for context in list(torch_api.known_contexts()):
+            if self._hooks is not None:
+                self._hooks.watch(context, None)
 
     def _on_request(self, context: Any, target: Any) -> None:
         if not self.is_running:
@@ -216,6 +223,17 @@ class Recorder:
             self._logs.forget_parent()
         if self._finder is not None:
             self._finder.restart()
+
+
+_running: list[Recorder] = []
+
+
+def _after_fork() -> None:
+    for recorder in _running:
+        recorder.shield.around(recorder._forget_parent)()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 def _is_compiling_off() -> bool:

@@ -14,6 +14,7 @@ import json
 import logging
 import os
 import sys
+import weakref
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -89,8 +90,7 @@ def has_optimizer() -> bool:
 
 
 def watch_compile_requests(seen: Callable[[Any, Any], None]) -> Undo:
-    """Call `seen(context, target)` as torch.compile is applied, and for earlier uses without
-    a target. A context stands for one use of torch.compile."""
+    """Call `seen(context, target)` as torch.compile is applied. A context stands for one use."""
     context_class = torch._dynamo.eval_frame.OptimizeContext
 
     def wrap(apply: Any) -> Any:
@@ -104,9 +104,19 @@ def watch_compile_requests(seen: Callable[[Any, Any], None]) -> Undo:
     return replace(context_class, "__call__", wrap)
 
 
-def existing_contexts() -> list[Any]:
+@functools.cache
+def known_contexts() -> weakref.WeakSet[Any]:
+    """Every use of torch.compile. Searching the heap is slow, so later ones are watched for."""
     context_class = torch._dynamo.eval_frame.OptimizeContext
-    return [item for item in gc.get_referrers(context_class) if type(item) is context_class]
+    found = (item for item in gc.get_referrers(context_class) if type(item) is context_class)
+    contexts = weakref.WeakSet(found)
+
+    def add(context: Any, target: Any) -> None:
+        contexts.add(context)
+
+    hide_from_dynamo(add)
+    watch_compile_requests(add)
+    return contexts
 
 
 def call_hooks(context: Any) -> list[Callable[[], Callable[[], None]]]:
