@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/version.h"
+#include "render/runtime.h"
 #include "render/saved_evidence.h"
 #include "render/steps.h"
 
@@ -244,7 +245,7 @@ void write_json_report(const Report& report, Output& output) {
     write_tables(json, report);
     write_compiles(json, report, output);
     write_steps(json, report);
-    json.key("runtime").null();
+    write_runtime(json, report);
     write_warnings(json, report.run);
     write_saved_evidence(json, report.run);
   });

@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 #include "base/wording.h"
 #include "model/recording.h"
+#include "render/runtime.h"
 #include "render/sentences.h"
 #include "render/steps.h"
 #include "trial/job.h"
@@ -230,6 +231,7 @@ std::string text_report(const Report& report, TerminalStyle style, bool show_all
   print_findings(page, report, show_all);
   print_break_reasons(page, report, show_all);
   print_compile_time(page, report, show_all);
+  print_runtime(page, report, show_all);
   if (show_all) {
     print_step_table(page, report);
   }

@@ -9,6 +9,7 @@
 #include "rules/ranking.h"
 #include "rules/recompiles/groups.h"
 #include "rules/rule.h"
+#include "rules/runtime/runtime.h"
 #include "rules/steps.h"
 #include "rules/summaries.h"
 
@@ -55,6 +56,7 @@ Report diagnose(Run run, const DiagnoseOptions& options) {
   report.steps = summarize_steps(report.run);
   add_totals(report, sites);
   add_tables(report, sites, names);
+  report.runtime = summarize_runtime(report, sites, names);
 
   const Context context{report, report.run, sources, names, sites, groups};
   std::vector<Finding> findings;

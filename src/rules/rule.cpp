@@ -11,19 +11,24 @@ namespace compilescope {
 // Each is defined in the file of its name.
 extern const Rule kCacheMissRule;
 extern const Rule kCompileErrorRule;
+extern const Rule kCudagraphSkipRule;
 extern const Rule kEagerFallbackRule;
 extern const Rule kGraphBreakRule;
+extern const Rule kGuardOverheadRule;
 extern const Rule kHookFramesRule;
+extern const Rule kIgnoredHookRule;
 extern const Rule kRankDivergenceRule;
 extern const Rule kRecompileLimitRule;
 extern const Rule kRecompileRule;
 extern const Rule kUnfinishedCompileRule;
+extern const Rule kWrapperOverheadRule;
 
 const std::vector<const Rule*>& all_rules() {
   static const std::vector<const Rule*> rules = {
-      &kCompileErrorRule,   &kUnfinishedCompileRule, &kEagerFallbackRule,
-      &kRecompileLimitRule, &kGraphBreakRule,        &kRecompileRule,
-      &kHookFramesRule,     &kCacheMissRule,         &kRankDivergenceRule,
+      &kCompileErrorRule,   &kUnfinishedCompileRule, &kEagerFallbackRule, &kRecompileLimitRule,
+      &kGraphBreakRule,     &kRecompileRule,         &kHookFramesRule,    &kCacheMissRule,
+      &kIgnoredHookRule,    &kWrapperOverheadRule,   &kGuardOverheadRule, &kCudagraphSkipRule,
+      &kRankDivergenceRule,
   };
   return rules;
 }
