@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/wording.h"
+#include "input/encoding.h"
 #include "input/peek_stream.h"
 #include "input/unpack.h"
 #include "input/walk.h"
@@ -38,6 +39,12 @@ constexpr std::string_view kHowToRecord =
 
 std::string_view folder_of(std::string_view file) {
   return file.substr(0, file.size() - base_name(file).size());
+}
+
+// A trace that has lost its start, inside a payload that is longer than the head.
+bool is_headless_trace(const Source& source) {
+  return base_name(source.name).starts_with("dedicated_log") && !source.head.empty() &&
+         !contains(source.head, "] {") && !looks_binary(source.head);
 }
 
 // Files may be given in any order, and merged reports must equal one reading of all their logs.
@@ -131,7 +138,7 @@ class EvidenceReader {
   FormatReader* reader_for(const Source& source) const {
     for (FormatReader* reader :
          {recording_.get(), saved_.get(), profile_.get(), trace_.get(), console_.get()}) {
-      if (reader->recognises(source)) {
+      if (reader->recognises(source) || (reader == trace_.get() && is_headless_trace(source))) {
         return reader;
       }
     }

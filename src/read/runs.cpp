@@ -92,11 +92,15 @@ struct Group {
   double start = 0;
 };
 
-// A forked child writes to its parent's trace, under its parent's rank.
-bool is_fork_of(const Process& child, const Process& parent) {
-  return child.has_trace && parent.has_trace && first_file(child) == first_file(parent) &&
-         child.pid != parent.pid && !child.compiles.empty() && !parent.compiles.empty() &&
-         child.compiles.front().id != parent.compiles.front().id;
+// Whether two processes of one file ran together, whatever their ranks. A forked child writes to
+// its parent's trace, and each engine of a server prints to one console as its own rank 0.
+bool ran_together(const Process& later, const Process& first) {
+  if (first_file(later) != first_file(first) || later.pid == first.pid || later.compiles.empty() ||
+      first.compiles.empty()) {
+    return false;
+  }
+  return later.has_trace ? later.compiles.front().id != first.compiles.front().id
+                         : later.rank == first.rank && seconds_apart(later, first) == 0;
 }
 
 // A folder in which no rank repeats is one group; elsewhere each process is its own.
@@ -107,7 +111,7 @@ std::vector<Group> groups_of(const std::vector<Process>& processes) {
     const Process& process = processes[index];
     const std::string_view file = first_file(process);
     std::vector<Group>& groups = folders[file.substr(0, file.size() - base_name(file).size())];
-    if (groups.empty() || !is_fork_of(process, processes[groups.back().processes.front()])) {
+    if (groups.empty() || !ran_together(process, processes[groups.back().processes.front()])) {
       groups.push_back({.start = times[index]});
     }
     groups.back().processes.push_back(index);

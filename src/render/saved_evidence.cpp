@@ -93,8 +93,8 @@ class Encoder {
     return remembered(pointers_, pointer.get(), pointer);
   }
 
-  template <typename Map, typename Value>
-  std::size_t remembered(Map& indices, const typename Map::key_type& key, const Value& value) {
+  template <typename Map, typename Key, typename Value>
+  std::size_t remembered(Map& indices, const Key& key, const Value& value) {
     const auto known = indices.find(key);
     return known != indices.end() ? known->second
                                   : indices.emplace(key, add_entry(value)).first->second;

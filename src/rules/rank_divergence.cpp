@@ -169,7 +169,7 @@ Finding describe(const Divergence& divergence, const RankMatching& matching,
                       : fmt::format("The ranks {} apart from each other", what);
   divergence.cause != nullptr ? explain_recompile(*divergence.cause, context, finding)
                               : explain_first_compile(finding);
-  finding.title += ".";
+  finding.title += '.';
   finding.detail = lines.empty() ? "" : fmt::format("Compiled: {}.", join(lines, "; "));
   add_paragraph(finding.detail, cache_in_words(context.run, divergence.compiles));
   add_paragraph(finding.detail, waiting_in_words(context.run, matching, divergence.compiles));

@@ -141,6 +141,11 @@ def test_a_trace_cut_at_any_byte_keeps_every_compile_that_began(trace):
             assert "unfinished-compile" in [f["rule"] for f in report["findings"]], size
 
 
+def test_a_trace_that_begins_inside_a_long_payload(trace, tmp_path):
+    (tmp_path / trace.name).write_bytes(b"\tpayload\n" * 20_000 + trace.read_bytes())
+    assert essence(report_of(tmp_path)) == essence(report_of(trace))
+
+
 @pytest.mark.parametrize("value", ["NaN", "-Infinity", "null", "9" * 40])
 def test_an_odd_number_loses_nothing_else(trace, value):
     odd = trace.read_text().replace('"guard_count": ', f'"guard_count": {value}, "was": ')

@@ -57,31 +57,39 @@ void MessageAssembler::add_lines(std::string_view lines, std::uint64_t offset) {
         return;
       }
     }
-    line_offset_ = offset + (lines.size() - rest.size());
+    const std::uint64_t line_offset = offset + (lines.size() - rest.size());
     const std::string_view line = without_colours(consume_any_line(rest), plain_line_);
     Open* const taker = add_line(line);
     patience_ =
         taker != nullptr || !lone_prefix_.empty() ? kPatienceLines : std::max(patience_ - 1, 0);
-    if (rest.empty() && !ends_whole) {
-      const bool is_inside = taker != nullptr && !taker->wording.is_finished() &&
-                             taker->message.kind != MessageKind::kTraceback;
-      if (is_inside) {
+    if (patience_ == 0) {
+      bare_takers_.clear();
+    }
+    if (rest.empty() && !ends_whole && is_cut_message(line, taker)) {
+      cut_offset_ = line_offset;
+      if (taker != nullptr) {
         taker->message.is_cut = true;
       }
-      if (is_inside || (taker == nullptr && (ends_in_cut_prefix(line) || parse_prefix(line)))) {
-        cut_offset_ = line_offset_;
-      }
-    }
-    if (patience_ == 0 && std::exchange(has_bare_takers_, false)) {
-      std::ranges::for_each(open_, [](Open& open) { open.takes_bare_lines = false; });
     }
   }
 }
 
-void MessageAssembler::finish() {
-  for (; !open_.empty(); open_.pop_back()) {
-    deliver_(open_.back().message);
+bool MessageAssembler::is_cut_message(std::string_view last_line, const Open* taker) {
+  if (taker != nullptr) {
+    return !taker->wording.is_finished() && taker->message.kind != MessageKind::kTraceback;
   }
+  const std::optional<PrefixedLine> prefixed = parse_prefix(last_line);
+  return prefixed ? !prefixed->date.empty() : ends_in_cut_prefix(last_line);
+}
+
+void MessageAssembler::finish() {
+  for (const auto& [process, messages] : open_) {
+    for (const Open& open : messages) {
+      deliver_(open.message);
+    }
+  }
+  bare_takers_.clear();
+  open_.clear();
 }
 
 MessageAssembler::Open* MessageAssembler::add_line(std::string_view line) {
@@ -126,7 +134,7 @@ MessageAssembler::Open* MessageAssembler::add_prefixed(const PrefixedLine& line)
     std::string& text = open->message.text;
     text.resize(before(text, "\n").size());
     open->wording = Continuation(open->message.kind, text);
-    open->takes_bare_lines = false;
+    std::erase(bare_takers_, open);
   }
   if (open->message.origin.label.empty()) {
     open->message.origin.label = writer_of(line).label;
@@ -178,25 +186,28 @@ MessageAssembler::Open* MessageAssembler::add_bare(std::string_view line) {
 
 MessageAssembler::Open* MessageAssembler::begin(MessageKind kind, const PrefixedLine& line) {
   Origin origin = writer_of(line);
+  std::list<Open>& messages = open_[{origin.rank, origin.pid}];
   const auto ended = std::ranges::find_if(
-      open_, [&](const Open& open) { return supersedes(origin, line.id, open.message); });
-  if (ended != open_.end() || open_.size() == kMostOpenMessages) {
-    const auto closing = ended != open_.end() ? ended : std::prev(open_.end());
+      messages, [&](const Open& open) { return supersedes(origin, line.id, open.message); });
+  if (ended != messages.end() || messages.size() == kMostOpenMessages) {
+    const auto closing = ended != messages.end() ? ended : std::prev(messages.end());
     deliver_(closing->message);
-    open_.erase(closing);
+    std::erase(bare_takers_, &*closing);
+    messages.erase(closing);
   }
-  open_.push_front({.message = {.kind = kind,
-                                .origin = std::move(origin),
-                                .logged = logged_date(line),
-                                .id = line.id,
-                                .artifact = std::string(line.artifact),
-                                .text = std::string(line.body.substr(0, kMostMessageBytes)),
-                                .number = begun_++},
-                    .wording = Continuation(kind, line.body),
-                    .lead = std::string(line.lead.substr(0, kMostLeadBytes)),
-                    .site = std::string(line.site)});
-  has_bare_takers_ = true;
-  return &open_.front();
+  messages.push_front({.message = {.kind = kind,
+                                   .origin = std::move(origin),
+                                   .logged = logged_date(line),
+                                   .id = line.id,
+                                   .artifact = std::string(line.artifact),
+                                   .text = std::string(line.body.substr(0, kMostMessageBytes)),
+                                   .number = begun_++},
+                       .wording = Continuation(kind, line.body),
+                       .lead = std::string(line.lead.substr(0, kMostLeadBytes)),
+                       .site = std::string(line.site)});
+  bare_takers_.resize(std::min(bare_takers_.size(), kMostOpenMessages));
+  bare_takers_.push_front(&messages.front());
+  return &messages.front();
 }
 
 MessageAssembler::Open* MessageAssembler::append(Open& open, std::string_view body) {
@@ -209,10 +220,14 @@ MessageAssembler::Open* MessageAssembler::append(Open& open, std::string_view bo
 }
 
 MessageAssembler::Open* MessageAssembler::find_open(const Origin& origin, std::string_view site) {
+  const auto messages = open_.find({origin.rank, origin.pid});
+  if (messages == open_.end()) {
+    return nullptr;
+  }
   Open* unlabelled = nullptr;
-  for (Open& open : open_) {
+  for (Open& open : messages->second) {
     const Origin& own = open.message.origin;
-    if (own.pid != origin.pid || own.rank != origin.rank || open.site != site) {
+    if (open.site != site) {
       continue;
     }
     if (own.label == origin.label) {
@@ -227,25 +242,28 @@ MessageAssembler::Open* MessageAssembler::find_open(const Origin& origin, std::s
 }
 
 MessageAssembler::BareMatch MessageAssembler::find_open_for_bare(std::string_view line) {
+  if (bare_takers_.empty()) {
+    return {};
+  }
   const std::size_t known = known_wrappers_size(line);
   const Origin stated = origin_of(line.substr(0, known));
   BareMatch fallback;
-  for (Open& open : open_) {
-    const Origin& own = open.message.origin;
-    if (!open.takes_bare_lines || (stated.rank && stated.rank != own.rank) ||
+  for (Open* const open : bare_takers_) {
+    const Origin& own = open->message.origin;
+    if ((stated.rank && stated.rank != own.rank) ||
         !(own.label.empty() || own.label.starts_with(stated.label))) {
       continue;
     }
-    const std::size_t lead = std::max(known, repeated_lead_size(line, open.lead));
+    const std::size_t lead = std::max(known, repeated_lead_size(line, open->lead));
     const Origin origin = lead == known ? stated : origin_of(line.substr(0, lead));
     if (origin.rank && origin.rank != own.rank) {
       continue;
     }
     if (origin.label == own.label) {
-      return {&open, line.substr(lead)};
+      return {open, line.substr(lead)};
     }
     if (fallback.open == nullptr && (origin.label.empty() || own.label.empty())) {
-      fallback = {&open, line.substr(lead)};
+      fallback = {open, line.substr(lead)};
     }
   }
   return fallback;

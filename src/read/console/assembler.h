@@ -2,11 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <list>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "read/console/continuation.h"
 #include "read/console/message.h"
@@ -36,7 +39,6 @@ class MessageAssembler {
     Continuation wording;
     std::string lead;
     std::string site;  // Empty without a prefix.
-    bool takes_bare_lines = true;
     bool repeats_prefix = false;
     bool is_rewrapped = false;
   };
@@ -54,16 +56,17 @@ class MessageAssembler {
   Open* begin(MessageKind kind, const PrefixedLine& line);
   static Open* append(Open& open, std::string_view body);
 
+  static bool is_cut_message(std::string_view last_line, const Open* taker);
   Open* find_open(const Origin& origin, std::string_view site);
   BareMatch find_open_for_bare(std::string_view line);
 
   std::function<void(const Message&)> deliver_;
-  std::list<Open> open_;  // Latest first.
+  // By rank and pid, the latest first.
+  std::map<std::pair<std::optional<int>, std::optional<std::int64_t>>, std::list<Open>> open_;
+  std::deque<Open*> bare_takers_;  // Those that a line without a prefix may continue, likewise.
   std::size_t begun_ = 0;
-  std::uint64_t line_offset_ = 0;
   // Lines without a keyword are looked at only shortly after a message's line.
   int patience_ = 0;
-  bool has_bare_takers_ = false;
   std::string lone_prefix_;  // The line before, if it was a prefix and nothing more.
   std::string plain_line_;
   std::optional<std::uint64_t> cut_offset_;

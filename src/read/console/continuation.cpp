@@ -10,6 +10,7 @@ namespace {
 
 // An exception's text may hold a whole graph, but must not swallow the rest of the log.
 constexpr int kMostProseLines = 400;
+constexpr int kMostIndentedLines = 20;
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
   return std::ranges::any_of(starts,
@@ -55,7 +56,11 @@ bool Continuation::contains_header(MessageKind kind, std::string_view line) cons
 }
 
 bool Continuation::accepts(std::string_view line) const {
-  if (part_ == Part::kProse || part_ == Part::kContext || trim(line).empty()) {
+  const bool is_free = part_ == Part::kProse || part_ == Part::kContext;
+  if (unexpected_lines_ > (is_free ? kMostProseLines : kMostIndentedLines)) {
+    return expects(line);
+  }
+  if (is_free || trim(line).empty()) {
     return !is_finished();
   }
   if (kind_ == MessageKind::kRecompile) {
@@ -88,6 +93,7 @@ bool Continuation::expects(std::string_view line) const {
 
 void Continuation::advance(std::string_view line) {
   const std::string_view text = trim(line);
+  unexpected_lines_ = expects(line) ? 0 : std::min(unexpected_lines_, kMostProseLines) + 1;
   if (kind_ == MessageKind::kRecompile) {
     indent_ = text.starts_with("triggered by") ? indent_of(line) : indent_;
   } else if (kind_ == MessageKind::kLimit) {
@@ -122,7 +128,7 @@ void Continuation::advance_free_text(std::string_view line) {
   } else if (line == "Adding a graph break.") {
     part_ = kind_ == MessageKind::kBackendWarning ? Part::kFinished : Part::kIndented;
   } else if (starts_with_any(line, {"User code traceback:", "from user code:", "Reason: "}) ||
-             (part_ == Part::kContext && line.empty()) || ++prose_lines_ > kMostProseLines) {
+             (part_ == Part::kContext && line.empty())) {
     part_ = Part::kIndented;
   }
 }

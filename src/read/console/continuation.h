@@ -43,7 +43,7 @@ class Continuation {
   bool awaits_reason_ = false;
   bool has_exception_ = false;
   std::size_t indent_ = 0;
-  int prose_lines_ = 0;
+  int unexpected_lines_ = 0;  // In a row.
 };
 
 }  // namespace compilescope

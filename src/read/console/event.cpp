@@ -68,8 +68,9 @@ std::string unquoted_end(std::string_view text, std::string_view closer) {
 bool read_recompile(const Message& message, Compile& facts, TextPool& pool) {
   std::string_view rest = message.text;
   const std::string_view header = after(consume_line(rest), "function ");
-  const std::string_view place = before(before(after(header, " in "), "', "), "\", ");
-  facts.function = function_at(before(header, " "), place, pool);
+  const std::string_view name = leading_function_name(header);
+  const std::string_view place = after(header.substr(name.size()), " in ");
+  facts.function = function_at(name, before(before(place, "', "), "\", "), pool);
   facts.is_recompile = true;
   std::vector<std::string> reasons = bulleted_reasons(rest);
   if (constexpr std::string_view kMark = "guard failure: "; contains(header, kMark)) {
@@ -207,8 +208,9 @@ void read_break(std::string_view text, Compile& facts, TextPool& pool) {
 void read_wont_convert(const Message& message, Compile& facts, TextPool& pool) {
   const std::string_view text = message.text;
   const std::string_view header = trim(between(text, "CONVERT ", "\n"));
-  const std::string_view place = after(header, " ");
-  facts.function = function_at(before(header, " "), place.substr(0, place.rfind(" line ")), pool);
+  const std::string_view name = leading_function_name(header);
+  const std::string_view place = header.substr(name.size());
+  facts.function = function_at(name, place.substr(0, place.rfind(" line ")), pool);
   std::string_view line = after_last(place, " line ");
   facts.function.line = consume_int(line).value_or(0);
 

@@ -44,7 +44,7 @@ class GramTable {
   }
 
   // Not 0 if a keyword may cover the word at `bytes`.
-  std::uint8_t probe(const char* bytes) const { return first_[slot(gram_at(bytes))]; }
+  unsigned probe(const char* bytes) const { return first_[slot(gram_at(bytes))]; }
 
   std::size_t keyword_covering(std::string_view text, std::size_t at) const {
     for (std::size_t index = probe(text.data() + at); index != 0; index = entries_[index].next) {

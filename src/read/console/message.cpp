@@ -46,7 +46,8 @@ bool is_header_at(std::string_view line, std::size_t at, const Form& form) {
   }
   if (form.kind == MessageKind::kRecompile) {
     // "in" follows the name at once. torch 2.1 prints the message as a tuple.
-    if (!after(text.substr(form.start.size()), " ").starts_with("in ")) {
+    const std::string_view rest = text.substr(form.start.size());
+    if (!rest.substr(leading_function_name(rest).size()).starts_with(" in ")) {
       return false;
     }
     if (lead.ends_with("('") || lead.ends_with("(\"")) {
@@ -75,6 +76,10 @@ std::optional<Header> find_header(std::string_view line) {
     }
   }
   return first;
+}
+
+std::string_view leading_function_name(std::string_view text) {
+  return text.substr(0, text.find(' ', text.starts_with('<') ? text.find('>') : 0));
 }
 
 bool is_exception_line(std::string_view line) {

@@ -44,6 +44,9 @@ struct Header {
 // Finds the first words of a message, anywhere in `line`. Code that quotes them is passed over.
 std::optional<Header> find_header(std::string_view line);
 
+// The function's name that starts `text`. Before torch 2.2 it may be "<resume in forward>".
+std::string_view leading_function_name(std::string_view text);
+
 // Whether `line` reads like "torch._dynamo.exc.Unsupported: …", for any type of exception.
 bool is_exception_line(std::string_view line);
 bool is_compiler_exception(std::string_view line);

@@ -117,7 +117,7 @@ class ConsoleProperty : public testing::TestWithParam<const char*> {
  protected:
   std::string log = recorded_files(GetParam()).console;
   std::vector<std::string> expected = facts_of(read_text(log));
-  Random random{20261225};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the tests must repeat.
+  Random random{static_cast<Random::result_type>(log.size())};  // The same in every run.
 };
 
 TEST_P(ConsoleProperty, BlocksMayEndAnywhere) {

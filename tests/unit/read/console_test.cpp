@@ -118,7 +118,7 @@ TEST(Console, ReadsTextCopiedFromAWebPage) {
 }
 
 TEST(Console, MetricsLoggedAsJsonDoNotMakeItATrace) {
-  for (const std::string lead : {"0: "}) {
+  for (const std::string lead : {"", "0: "}) {
     EXPECT_EQ(facts_in(lead + "I0412 08:15:02.417000 4821 train.py:12] {\"loss\": 2.3}\n" +
                        std::string(kRecompile)),
               facts_in(kRecompile));
@@ -202,6 +202,20 @@ TEST(Console, ReadsTheBreaksOfTorch21And26) {
                   "break scalar_read net.py:14 Tensor.item"));
 }
 
+TEST(Console, ReadsTheResumeFunctionsOfTorch21) {
+  EXPECT_THAT(
+      facts_in("('Recompiling function <resume in blend> in demo/net.py:14', "
+               "\"triggered by the following guard failure: L['n'] == 3\")\n"),
+      ElementsAre("recompile <resume in blend> demo/net.py:14", "guard integer L['n'] == 3"));
+}
+
+TEST(Console, EnginesThatRunTogetherAreOneRunThoughEachIsRank0) {
+  const std::string first = glog("[rank0]:", 7, "[0/1]", kRecompile);
+  const std::string second = glog("[rank0]:", 8, "[0/1]", kRecompile);
+  EXPECT_EQ(read_text(first + second).processes.size(), 2U);
+  EXPECT_EQ(read_text(first + replace_all(second, "08:15", "08:25")).processes.size(), 1U);
+}
+
 TEST(Console, ReadsTheWarningAboutABuiltinWhereNoBreakIsLogged) {
   EXPECT_THAT(
       facts_in(
@@ -242,6 +256,7 @@ TEST(Join, AConsoleAddsNothingToATraceThatLogsBreaks) {
   for (const char* name : {"2.8/moe_routing", "2.13/sharded_hooks_stage3", "2.14/failures"}) {
     const RecordedFiles recorded = recorded_files(name);
     std::vector<NamedBytes> files;
+    files.reserve(recorded.traces.size() + 1);
     for (const auto& [file, bytes] : recorded.traces) {
       files.push_back({file, bytes});
     }
