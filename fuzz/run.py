@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -90,11 +90,6 @@ def saved_seeds() -> Iterator[bytes]:
             yield json.dumps({"schema": 1, "saved_evidence": evidence}).encode()
 
 
-def recording_seeds() -> Iterator[bytes]:
-    for path in sorted((ROOT / "fuzz" / "kept" / "recording").iterdir()):
-        yield path.read_bytes()
-
-
 def container_seeds() -> Iterator[bytes]:
     for log in pasted_logs()[:4]:
         tarred, zipped = io.BytesIO(), io.BytesIO()
@@ -113,11 +108,12 @@ def container_seeds() -> Iterator[bytes]:
             ).stdout
 
 
-SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
+SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {
     "trace": trace_seeds,
     "console": console_seeds,
     "saved": saved_seeds,
-    "recording": recording_seeds,
+    "recording": list,  # These two start from their kept inputs alone.
+    "profile": list,
     "containers": container_seeds,
 }
 

@@ -59,6 +59,7 @@ inline constexpr std::array kTargets = {
     Target{"console", read_files},
     Target{"saved", [](std::string_view bytes) { return read_with(make_saved_reader(), bytes); }},
     Target{"recording", read_files},
+    Target{"profile", read_files},
     Target{"containers",
            [](std::string_view bytes) { return read_evidence_in_memory({{"input", bytes}}); }},
 };

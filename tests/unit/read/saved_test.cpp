@@ -69,8 +69,10 @@ void find_unsaved(std::string_view path, std::vector<std::string>& unsaved) {
 TEST(SavedEvidence, HasAFieldForEveryMemberOfTheModel) {
   std::vector<std::string> unsaved;
   find_unsaved<compilescope::Run>("run", unsaved);
-  // Artifacts are left out on purpose. Add any other new member to src/read/saved/fields.h.
-  EXPECT_THAT(unsaved, testing::ElementsAre("compiles lacks 1", "processes lacks 2"));
+  // Artifacts and a profile's spans are left out on purpose. Add any other new member to
+  // src/read/saved/fields.h.
+  EXPECT_THAT(unsaved,
+              testing::ElementsAre("compiles lacks 1", "profile lacks 1", "processes lacks 1"));
 }
 
 TEST(SavedEvidence, ReadsBackAsWhatWasWritten) {
