@@ -61,12 +61,8 @@ std::string steps_in_words(const Run& run, const std::vector<CompileRef>& compil
              : fmt::format(" at step{} {}", steps.size() == 1 ? "" : "s", format_ranges(steps));
 }
 
-std::string waiting_in_words(const Run& run, const RankMatching& matching,
-                             const std::vector<CompileRef>& compiles) {
-  if (const std::optional<double> waited = seconds_waited(run, matching.processes, compiles)) {
-    return fmt::format("The other ranks waited {}: their steps took that much longer than usual.",
-                       format_duration(waited));
-  }
+// Where no steps show the wait.
+std::string likely_wait_in_words(const Run& run, const std::vector<CompileRef>& compiles) {
   std::map<std::uint32_t, std::optional<double>> by_process;
   std::optional<double> longest;
   for (const CompileRef compile : compiles) {
@@ -169,10 +165,13 @@ Finding describe(const Divergence& divergence, const RankMatching& matching,
                       : fmt::format("The ranks {} apart from each other", what);
   divergence.cause != nullptr ? explain_recompile(*divergence.cause, context, finding)
                               : explain_first_compile(finding);
-  finding.title += '.';
+  const std::optional<double> waited =
+      seconds_waited(context.run, matching.processes, divergence.compiles);
+  finding.title += waited ? fmt::format("; the others waited {}.", format_duration(waited)) : ".";
   finding.detail = lines.empty() ? "" : fmt::format("Compiled: {}.", join(lines, "; "));
   add_paragraph(finding.detail, cache_in_words(context.run, divergence.compiles));
-  add_paragraph(finding.detail, waiting_in_words(context.run, matching, divergence.compiles));
+  add_paragraph(finding.detail, waited ? "The wait is how much longer than usual their steps took."
+                                       : likely_wait_in_words(context.run, divergence.compiles));
   return finding;
 }
 

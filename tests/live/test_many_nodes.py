@@ -32,7 +32,7 @@ def check_that_rank_1_diverged(report):
     (finding,) = (f for f in report["findings"] if f["rule"] == "rank-divergence")
     assert (finding["ranks"], finding["steps"]) == ([1], [SHORT_BATCH_STEP])
     assert f"step {SHORT_BATCH_STEP}" in finding["title"]
-    assert "waited" in finding["detail"]
+    assert "the others waited" in finding["title"]
 
 
 def check_that_merging_equals_reading(saved, folders):

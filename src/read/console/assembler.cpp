@@ -151,21 +151,25 @@ MessageAssembler::Open* MessageAssembler::add_rewrapped(std::string_view prefix,
   }
   const std::size_t lead = repeated_lead_size(line, joined->lead);
   joined->body = line.substr(lead);
-  if (const std::optional<Header> header = find_header(joined->body)) {
-    Open* const taker = header->position == 0 && header->kind != MessageKind::kTraceback
-                            ? add_prefixed(*joined)
-                            : nullptr;
+  const std::string_view body = joined->body;
+  const std::optional<Header> header = find_header(body);
+  if (header && header->kind != MessageKind::kTraceback) {
+    Open* const taker = header->position == 0 ? add_prefixed(*joined) : nullptr;
     if (taker != nullptr) {
       taker->is_rewrapped = true;
     }
     return taker;
   }
-  // Otherwise the lone prefix was a blank line, and this is the job's own output.
-  const Open* const open = find_open(writer_of(*joined), joined->site);
-  const bool fits =
-      open != nullptr && (open->wording.expects(joined->body) ||
-                          (open->is_rewrapped && open->wording.accepts(joined->body)));
-  return fits && !trim(joined->body).empty() ? add_prefixed(*joined) : nullptr;
+  // The lone prefix may also have been a blank line, and this the job's own output.
+  Open* const open = find_open(writer_of(*joined), joined->site);
+  if (open == nullptr || trim(body).empty() ||
+      !(open->is_rewrapped || open->wording.expects(body))) {
+    return nullptr;
+  }
+  // The prefix was taken for a blank line.
+  std::string& text = open->message.text;
+  text.resize(std::min(text.rfind('\n'), text.size()));
+  return add_prefixed(*joined);
 }
 
 MessageAssembler::Open* MessageAssembler::add_bare(std::string_view line) {

@@ -88,12 +88,14 @@ std::optional<Enveloped> runtime_line(std::string_view line) {
 
 class EnvelopeReader {
  public:
-  explicit EnvelopeReader(bool is_notebook) : is_notebook_(is_notebook) {}
+  explicit EnvelopeReader(const Source& source)
+      : is_notebook_(source.name.ends_with(".ipynb") && trim_start(source.head).starts_with('{')),
+        keeps_ends_(contains(source.head, "\"stream\":") && contains(source.head, "\\n\"")) {}
 
   // The result is valid until the next call. Of two envelopes, the outer is opened.
   std::optional<Enveloped> open(std::string_view line) {
     if (is_notebook_) {
-      return notebook_line(trim(line));
+      return line == "{" ? Enveloped() : notebook_line(trim(line));
     }
     const std::size_t object = line.starts_with("{\"") ? 0 : line.find("{\"log\":");
     const std::optional<Enveloped> outer = runtime_line(line);
@@ -124,7 +126,6 @@ class EnvelopeReader {
     // Docker keeps each line's end, and leaves it out of a part; other collectors always drop it.
     constexpr std::size_t kDockerPartBytes = 16384;
     const bool has_end = consume_suffix(*text, "\n");
-    keeps_ends_ = keeps_ends_ || (has_end && !stream.empty());
     const bool is_partial = !has_end && (keeps_ends_ || text->size() == kDockerPartBytes);
     return Enveloped{line.substr(0, start), *text, stream, is_partial};
   }
@@ -141,18 +142,14 @@ class EnvelopeReader {
   }
 
   bool is_notebook_;
-  bool keeps_ends_ = false;
+  bool keeps_ends_;
   JsonParser parser_;
   std::string unescaped_;
 };
 
-bool is_notebook(const Source& source) {
-  return source.name.ends_with(".ipynb") && trim_start(source.head).starts_with('{');
-}
-
 class EnvelopedLines final : public LineFilter {
  public:
-  explicit EnvelopedLines(Source& source) : LineFilter(source), reader_(is_notebook(source)) {}
+  explicit EnvelopedLines(Source& source) : LineFilter(source), reader_(source) {}
 
  private:
   void filter(std::string_view line, std::string_view end, std::string& out) override {
@@ -238,9 +235,9 @@ class PrefixedTrace final : public LineFilter {
 
 std::unique_ptr<ByteStream> open_enveloped_lines(Source& source) {
   constexpr int kLinesTried = 50;
-  bool is_enveloped = is_notebook(source);
-  if (contains_any(source.head, {"{\"", " stderr ", " stdout "})) {
-    EnvelopeReader reader(false);
+  bool is_enveloped = false;
+  if (contains_any(source.head, {"{\"", " stderr ", " stdout ", "\"cells\""})) {
+    EnvelopeReader reader(source);
     std::string_view lines = source.head;
     for (int tried = 0; tried < kLinesTried && !lines.empty() && !is_enveloped; ++tried) {
       is_enveloped = reader.open(consume_any_line(lines)).has_value();

@@ -262,7 +262,8 @@ bool read_facts(const Message& message, Compile& facts, TextPool& pool) {
 
 }  // namespace
 
-std::optional<Event> read_event(const Message& message, TextPool& pool) {
+std::optional<Event> read_event(Message message, TextPool& pool) {
+  restore_indents(message.text);
   Event event{.kind = message.kind,
               .origin = message.origin,
               .logged = message.logged,

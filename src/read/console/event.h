@@ -20,6 +20,6 @@ struct Event {
 };
 
 // Empty if the message says nothing about torch.compile, or is cut before it does.
-std::optional<Event> read_event(const Message& message, TextPool& pool);
+std::optional<Event> read_event(Message message, TextPool& pool);
 
 }  // namespace compilescope

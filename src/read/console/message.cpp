@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/strings.h"
 
@@ -98,6 +99,25 @@ bool is_compiler_exception(std::string_view line) {
 bool is_chain_line(std::string_view line) {
   return line.starts_with("The above exception was the direct cause") ||
          line.starts_with("During handling of the above exception");
+}
+
+void restore_indents(std::string& text) {
+  if (!contains_any(text, {"\nFile \"", "\n File \""})) {
+    return;
+  }
+  std::string restored;
+  bool follows_frame = false;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = consume_line(rest);
+    const std::string_view words = trim(line);
+    const bool is_frame = words.starts_with("File \"");
+    const bool is_code = words.starts_with('^') || words.starts_with('~') ||
+                         (follows_frame && !is_frame && !is_exception_line(words));
+    restored.append(is_frame ? "  " : "").append(is_code ? "    " : "");
+    restored.append(is_frame || is_code ? words : line).append(rest.empty() ? "" : "\n");
+    follows_frame = is_frame;
+  }
+  text = std::move(restored);
 }
 
 }  // namespace compilescope

@@ -53,4 +53,7 @@ bool is_compiler_exception(std::string_view line);
 // Whether `line` is Python's sentence between two chained tracebacks.
 bool is_chain_line(std::string_view line);
 
+// A paste may have lost the indents by which a frame's code is told from what follows the stack.
+void restore_indents(std::string& text);
+
 }  // namespace compilescope

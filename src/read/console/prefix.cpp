@@ -134,6 +134,13 @@ std::size_t trimmed_prefix_start(std::string_view text) {
       return lead.size();
     }
   }
+  // A progress bar may precede a first line, and training loops print "[3/10]" too.
+  for (const std::string_view words : {"] torch._dynamo hit", "] Graph break", "] WON'T"}) {
+    std::string_view lead = text.substr(0, text.find(words) + 2);
+    if (contains(text, words) && consume_trailing_id(lead)) {
+      return lead.size();
+    }
+  }
   const std::size_t start = text.find_first_not_of(" \t#>.", known_wrappers_size(text));
   const std::string_view rest = start == kNone ? "" : text.substr(start);
   return rest.starts_with('[') && parse_compile_id(between(rest, "[", "]")) ? start : kNone;

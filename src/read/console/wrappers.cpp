@@ -203,8 +203,7 @@ std::size_t repeated_lead_size(std::string_view line, std::string_view lead) {
     } else if (lead.front() == line[at]) {
       lead.remove_prefix(1);
       ++at;
-      if (line[at - 1] == ' ' ? !lead.starts_with(' ')
-                              : contains("\t:]|)>#", line.substr(at - 1, 1))) {
+      if (line[at - 1] == ' ' ? !lead.starts_with(' ') : !is_name_char(line[at - 1])) {
         boundary = at;
       }
     } else {

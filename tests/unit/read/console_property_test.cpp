@@ -64,6 +64,7 @@ const std::vector<Wrapper>& wrappers() {
       lead("# "),
       lead("    "),
       lead("> "),
+      lead("+"),
       counting("2026-04-12T08:15:{0}.4170000Z "),
       counting("tests\tRun pytest\t2026-04-12T08:15:{0}.4170000Z "),
       counting("2026-04-12T08:15:{0}.417000000Z stderr F "),
@@ -145,6 +146,25 @@ TEST_P(ConsoleProperty, PyTorchsOwnPrefixIsNotNeeded) {
     const Lines lines = wrapped(bare, wrapper);
     ASSERT_EQ(facts_of(read_text(text_of(lines))), expected) << lines.front();
   }
+}
+
+TEST_P(ConsoleProperty, SpacesMayCollapseAsInAWebPage) {
+  std::string collapsed = log;
+  while (contains(collapsed, "  ")) {
+    collapsed = replace_all(collapsed, "  ", " ");
+  }
+  EXPECT_EQ(facts_of(read_text(collapsed)), expected);
+}
+
+TEST_P(ConsoleProperty, EachPrefixMayStandOnALineOfItsOwn) {
+  Lines lines = lines_of(log);
+  for (std::string& line : lines) {
+    if (const std::optional<PrefixedLine> cut = parse_prefix(line);
+        cut && !trim(cut->body).empty()) {
+      line = fmt::format("{}\n{}", line.substr(0, line.size() - cut->body.size()), trim(cut->body));
+    }
+  }
+  EXPECT_EQ(facts_of(read_text(text_of(lines))), expected);
 }
 
 TEST_P(ConsoleProperty, TheJobsOwnOutputChangesNothing) {

@@ -107,6 +107,18 @@ TEST(Console, JoinsTheLinesThatAContainerRuntimeSplit) {
   EXPECT_EQ(facts_in(log), facts_in(kRecompile));
 }
 
+TEST(Console, JoinsTheLinesThatDockerSplit) {
+  const std::string log = R"({"log":"Recompiling function ble","stream":"stderr"}
+{"log":"nd in demo/net.py:12\n","stream":"stderr"}
+{"log":"    - 0/0: gain == 3\n","stream":"stderr"}
+)";
+  EXPECT_EQ(facts_in(log), facts_in(kRecompile));
+}
+
+TEST(Console, AProgressBarMayPrecedeATrimmedPrefix) {
+  EXPECT_EQ(facts_in(" 10%|#  | 1/10 [00:04<00:36]" + logged("[0/8] ", kLimit)), facts_in(kLimit));
+}
+
 TEST(Console, ReadsANotebooksOutput) {
   const std::string notebook =
       "{\n \"cells\": [\n" + replace_all(logged("  \"", kRecompile), "\n", "\\n\",\n") + " ]\n}\n";
