@@ -6,8 +6,12 @@ target_compile_options(compilescope_options INTERFACE
   # Designated initialisers leave out members on purpose.
   -Wno-missing-field-initializers
   # GCC 12 misreads inlined std::string and std::optional code under these.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds
+    -Wno-stringop-overflow -Wno-stringop-overread>
   $<$<BOOL:${COMPILESCOPE_WERROR}>:-Werror>)
+
+# Reading is bound by simdjson and memchr, so -O3 would only lengthen the build.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 if(COMPILESCOPE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
