@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/labelled_runs.h"
 #include "cli/messages.h"
+#include "cli/reporting.h"
 #include "compare/policy_file.h"
 #include "render/check_output.h"
 #include "render/sarif.h"
@@ -85,7 +86,7 @@ class CheckCommand final : public Command {
     const Policy policy = chosen_policy();
     Output output(output_);
     const std::vector<LabelledReport> runs = read_labelled_runs(paths_, evidence_, output_);
-    // GUARD refuse_to_replace_evidence(output_, {policy.file, policy.baseline.value_or("")}, {});
+    refuse_to_replace_evidence(output_, {policy.file, policy.baseline.value_or("")}, {});
     if (updates_baseline_) {
       store_baseline(runs, policy);
       return kExitDone;

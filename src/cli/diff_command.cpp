@@ -36,8 +36,8 @@ class DiffCommand final : public Command {
     Output output(output_);
     const Report before = report_on({old_path_}, evidence_);
     const Report after = report_on({new_path_}, evidence_);
-    // GUARD refuse_to_replace_evidence(output_, {old_path_}, before.run);
-    // GUARD refuse_to_replace_evidence(output_, {new_path_}, after.run);
+    refuse_to_replace_evidence(output_, {old_path_}, before.run);
+    refuse_to_replace_evidence(output_, {new_path_}, after.run);
     const Diff diff = diff_reports(before, after);
     if (format_ == "text") {
       output.write(diff_text(diff, detect_terminal_style(output.is_terminal())));

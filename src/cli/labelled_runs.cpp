@@ -49,8 +49,7 @@ std::vector<LabelledReport> read_labelled_runs(const std::vector<std::string>& a
       }
     }
     runs.push_back({label, join(paths, " "), report_on(paths, options)});
-    // GUARD refuse_to_replace_evidence(output, paths, runs.back().report.run);
-    (void)output;
+    refuse_to_replace_evidence(output, paths, runs.back().report.run);
   }
   return runs;
 }

@@ -29,13 +29,13 @@ class Meter {
   }
 
   // Empty where the evidence cannot tell.
-  std::optional<ByRank> use_of(Measure measure) const {
-    std::optional<ByRank> used = totals(measure);
+  std::optional<ByRank> use_of(BudgetKind kind) const {
+    std::optional<ByRank> used = totals(kind);
     if (used) {
-      std::map<Item, double> excused = items_of(ignored_, measure);
-      if (measure !=
-          Measure::kCompileSeconds) {  // Time is split among findings; the rest is shared.
-        for (const auto& [item, amount] : items_of(kept_, measure)) {
+      std::map<Item, double> excused = items_of(ignored_, kind);
+      if (kind !=
+          BudgetKind::kCompileSeconds) {  // Time is split among findings; the rest is shared.
+        for (const auto& [item, amount] : items_of(kept_, kind)) {
           excused.erase(item);
         }
       }
@@ -47,9 +47,9 @@ class Meter {
     return used;
   }
 
-  std::vector<const Finding*> users_of(Measure measure) const {
+  std::vector<const Finding*> users_of(BudgetKind kind) const {
     std::vector<const Finding*> users = kept_;
-    std::erase_if(users, [&](const Finding* one) { return items_of({one}, measure).empty(); });
+    std::erase_if(users, [&](const Finding* one) { return items_of({one}, kind).empty(); });
     return users;
   }
 
@@ -63,18 +63,18 @@ class Meter {
     friend auto operator<=>(const Item&, const Item&) = default;
   };
 
-  std::optional<ByRank> totals(Measure measure) const {
-    if (measure == Measure::kLateRecompiles) {
+  std::optional<ByRank> totals(BudgetKind kind) const {
+    if (kind == BudgetKind::kLateRecompiles) {
       return late_recompiles();
     }
     ByRank used;
     for (const auto& [rank, totals] : report_.ranks) {
       std::optional<double> total = totals.compile_seconds;
-      if (measure == Measure::kBreakSites) {
+      if (kind == BudgetKind::kBreakSites) {
         total = totals.break_sites;
-      } else if (measure == Measure::kRecompiles) {
+      } else if (kind == BudgetKind::kRecompiles) {
         total = totals.recompiles;
-      } else if (measure == Measure::kEagerFunctions) {
+      } else if (kind == BudgetKind::kEagerFunctions) {
         total = totals.eager_frames;
       }
       if (!total) {
@@ -108,15 +108,15 @@ class Meter {
   }
 
   std::map<Item, double> items_of(const std::vector<const Finding*>& findings,
-                                  Measure measure) const {
+                                  BudgetKind kind) const {
     std::map<Item, double> items;
     for (const Finding* finding : findings) {
-      if (measure == Measure::kBreakSites && finding->break_kind) {
+      if (kind == BudgetKind::kBreakSites && finding->break_kind) {
         add_places(items, *finding, {finding->location.value_or(Location{})});
-      } else if (measure == Measure::kEagerFunctions) {
+      } else if (kind == BudgetKind::kEagerFunctions) {
         add_places(items, *finding, finding->eager_functions);
-      } else if (measure != Measure::kBreakSites) {
-        add_compiles(items, *finding, measure);
+      } else if (kind != BudgetKind::kBreakSites) {
+        add_compiles(items, *finding, kind);
       }
     }
     return items;
@@ -131,16 +131,16 @@ class Meter {
     }
   }
 
-  void add_compiles(std::map<Item, double>& items, const Finding& finding, Measure measure) const {
+  void add_compiles(std::map<Item, double>& items, const Finding& finding, BudgetKind kind) const {
     const bool explains_recompiles = finding.rule.starts_with("recompile");
     for (const Charge& charge : finding.charges) {
       const CompileRef ref = charge.compile;
       const Compile& compile = compile_at(report_.run, ref);
       const Item item{.rank = rank_of(report_.run.processes[ref.process]), .compile = ref};
-      if (measure == Measure::kCompileSeconds) {
+      if (kind == BudgetKind::kCompileSeconds) {
         items[item] += charge.seconds.value_or(0);
       } else if (explains_recompiles &&
-                 (measure == Measure::kRecompiles ? compile.is_recompile : is_late(compile))) {
+                 (kind == BudgetKind::kRecompiles ? compile.is_recompile : is_late(compile))) {
         items[item] = 1;
       }
     }
@@ -156,11 +156,11 @@ class Meter {
                                std::string_view name) {
   const std::string problem =
       fmt::format("{} cannot show whether the budget for {} is kept", name, budget.label);
-  if (budget.measure == Measure::kLateRecompiles && report.steps && report.steps->steps > 0) {
+  if (budget.kind == BudgetKind::kLateRecompiles && report.steps && report.steps->steps > 0) {
     throw Error(fmt::format("{}: its last step is step {}", problem, report.steps->steps - 1),
                 "Run the job for more steps, or lower late_after_step.");
   }
-  throw Error(problem, budget.measure == Measure::kLateRecompiles
+  throw Error(problem, budget.kind == BudgetKind::kLateRecompiles
                            ? "Steps are known only in a recording: compilescope run -- COMMAND"
                            : "Record the job with: compilescope run -- COMMAND");
 }
@@ -171,31 +171,32 @@ std::vector<BudgetUse> limits_of(const Budgets& budgets) {
                 "Set late_after_step too, or give --late-after-step N.");
   }
   std::vector<BudgetUse> limits;
-  const auto add = [&](Measure measure, std::string label, std::optional<double> limit) {
+  const auto add = [&](BudgetKind kind, std::string label, std::optional<double> limit) {
     if (limit) {
-      limits.push_back({.measure = measure, .label = std::move(label), .limit = *limit});
+      limits.push_back({.kind = kind, .label = std::move(label), .limit = *limit});
     }
   };
-  add(Measure::kBreakSites, "break sites", budgets.break_sites);
-  add(Measure::kRecompiles, "recompiles", budgets.recompiles);
+  add(BudgetKind::kBreakSites, "break sites", budgets.break_sites);
+  add(BudgetKind::kRecompiles, "recompiles", budgets.recompiles);
   if (budgets.late_after_step) {
-    add(Measure::kLateRecompiles, fmt::format("recompiles after step {}", *budgets.late_after_step),
+    add(BudgetKind::kLateRecompiles,
+        fmt::format("recompiles after step {}", *budgets.late_after_step),
         budgets.late_recompiles.value_or(0));
   }
-  add(Measure::kEagerFunctions, "eager functions", budgets.eager_functions);
-  add(Measure::kCompileSeconds, "compile time", budgets.compile_seconds);
+  add(BudgetKind::kEagerFunctions, "eager functions", budgets.eager_functions);
+  add(BudgetKind::kCompileSeconds, "compile time", budgets.compile_seconds);
   return limits;
 }
 
 }  // namespace
 
-std::string_view to_string(Measure measure) {
-  switch (measure) {
-    case Measure::kBreakSites: return "break_sites";
-    case Measure::kRecompiles: return "recompiles";
-    case Measure::kLateRecompiles: return "late_recompiles";
-    case Measure::kEagerFunctions: return "eager_functions";
-    case Measure::kCompileSeconds: break;
+std::string_view to_string(BudgetKind kind) {
+  switch (kind) {
+    case BudgetKind::kBreakSites: return "break_sites";
+    case BudgetKind::kRecompiles: return "recompiles";
+    case BudgetKind::kLateRecompiles: return "late_recompiles";
+    case BudgetKind::kEagerFunctions: return "eager_functions";
+    case BudgetKind::kCompileSeconds: break;
   }
   return "compile_seconds";
 }
@@ -206,7 +207,7 @@ std::vector<BudgetUse> measure_budgets(const Report& report, const Budgets& budg
   const Meter meter(report, kept, budgets.late_after_step.value_or(0));
   std::vector<BudgetUse> uses = limits_of(budgets);
   for (BudgetUse& use : uses) {
-    const std::optional<ByRank> by_rank = meter.use_of(use.measure);
+    const std::optional<ByRank> by_rank = meter.use_of(use.kind);
     if (!by_rank || by_rank->empty()) {
       cannot_judge(use, report, name);
     }
@@ -215,7 +216,7 @@ std::vector<BudgetUse> measure_budgets(const Report& report, const Budgets& budg
     if (std::ranges::any_of(*by_rank, [&](const auto& other) { return other.second < use.used; })) {
       use.rank = most->first;
     }
-    use.findings = meter.users_of(use.measure);
+    use.findings = meter.users_of(use.kind);
   }
   return uses;
 }

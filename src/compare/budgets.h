@@ -11,7 +11,7 @@
 
 namespace compilescope {
 
-enum class Measure : std::uint8_t {
+enum class BudgetKind : std::uint8_t {
   kBreakSites,
   kRecompiles,
   kLateRecompiles,
@@ -20,10 +20,10 @@ enum class Measure : std::uint8_t {
 };
 
 // As the settings file spells it.
-std::string_view to_string(Measure measure);
+std::string_view to_string(BudgetKind kind);
 
 struct BudgetUse {
-  Measure measure = Measure::kBreakSites;
+  BudgetKind kind = BudgetKind::kBreakSites;
   std::string label;  // "recompiles after step 5"
   double limit = 0;
   double used = 0;                       // By the rank that uses most, less what is ignored.

@@ -42,7 +42,8 @@ void require_whole_run(const LabelledReport& run) {
   }
   int next_rank = 0;
   for (const Process& process : evidence.processes) {
-    if (process.rank > next_rank) {
+    // In our own recording, a rank without a log is known to have compiled nothing.
+    if (process.rank > next_rank && !evidence.job) {
       throw Error(
           fmt::format("cannot judge {}, as it lacks the log of rank {}", run.name, next_rank),
           "Give the logs or the JSON reports of all ranks in one call.");

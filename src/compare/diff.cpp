@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "base/containers.h"
@@ -19,12 +18,15 @@ using Settings = std::map<std::string, std::string>;
 // Below this, a phase of compiling doubles with one pause of the garbage collector.
 constexpr double kLeastClearCompileSeconds = 0.5;
 
-bool is_clear(double before, double after, Unit unit, double least) {
-  if (unit == Unit::kCount) {
-    return before != after;
+FigureChange change_between(const Figure& before, const Figure& after, double least_clear_time) {
+  if (!before.value || !after.value || before.bound != after.bound) {
+    return {before, after};
   }
-  return std::abs(after - before) > least &&
-         std::max(before, after) > kNoiseRatio * std::min(before, after);
+  const auto [low, high] = std::minmax(*before.value, *after.value);
+  const bool is_clear = before.unit == Unit::kCount
+                            ? high > low
+                            : high - low > least_clear_time && high > kNoiseRatio * low;
+  return {before, after, *after.value - *before.value, is_clear};
 }
 
 std::vector<FigureGroup> compare_figures(const Report& before, const Report& after) {
@@ -34,9 +36,7 @@ std::vector<FigureGroup> compare_figures(const Report& before, const Report& aft
     FigureGroup& group = groups.emplace_back(FigureGroup{key, label});
     const std::vector<Figure> now = figures_of(after);
     for (const Figure& old : figures_of(before)) {
-      const std::optional<double> value = now[group.figures.size()].value;
-      group.figures.push_back(
-          {old, value, old.value && value && is_clear(*old.value, *value, old.unit, least)});
+      group.figures.push_back(change_between(old, now[group.figures.size()], least));
     }
   };
   add("totals", "Totals", total_figures, kLeastClearCompileSeconds);
@@ -82,7 +82,7 @@ std::vector<SettingChange> compare_settings(const Report& before, const Report& 
 void add_variable_findings(std::vector<FindingChange>& changes, Trend trend, const Report& report,
                            const Report& other) {
   for (const Finding& finding : report.findings) {
-    if (!is_repeatable(finding.rule) &&
+    if (!is_repeatable(finding) &&
         std::ranges::count(other.findings, finding.id, &Finding::id) == 0) {
       changes.push_back({.trend = trend,
                          .record = {.id = finding.id, .rule = finding.rule},
@@ -134,7 +134,7 @@ std::vector<std::string> notes_on(const Report& before, const Report& after) {
         "itself.",
         counted(warm(before), "compile"), warm(after)));
   }
-  if ((before.runtime == nullptr) != (after.runtime == nullptr)) {
+  if (has_profile(before) != has_profile(after)) {
     notes.emplace_back(
         "Only one run has a profile. To compare run time, record both with --profile.");
   }

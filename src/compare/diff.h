@@ -17,8 +17,9 @@ inline constexpr double kNoiseRatio = 2;
 
 struct FigureChange {
   Figure before;
-  std::optional<double> after;
-  // Both are known, and differ by more than one run each would by chance. Counts have no noise.
+  Figure after;
+  std::optional<double> rise;  // Empty unless both are known, and were measured alike.
+  // They differ by more than one run each would by chance. Counts have no noise.
   bool is_clear = false;
 };
 

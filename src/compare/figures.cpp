@@ -4,6 +4,7 @@
 
 #include "base/wording.h"
 #include "model/recording.h"
+#include "model/runtime.h"
 
 namespace compilescope {
 namespace {
@@ -59,8 +60,26 @@ std::vector<Figure> step_figures(const Report& report) {
           {"step_seconds", "Steady step", Unit::kSeconds, steps.steady_step_seconds}};
 }
 
-std::vector<Figure> runtime_figures(const Report& /*report*/) {
-  return {};
+// Of the slowest rank.
+std::vector<Figure> runtime_figures(const Report& report) {
+  const CompiledCost cost =
+      has_profile(report) ? report.runtime->ranks.front().compiled : CompiledCost{};
+  const auto figure = [](std::string_view key, std::string_view label, const Measure& measure) {
+    const std::string_view bound = measure.bound == Bound::kAtLeast ? "≥" : "≤";
+    return Figure{key, label, Unit::kMicroseconds,
+                  measure.us ? std::optional(measure.us->median) : std::nullopt,
+                  measure.bound == Bound::kExact || !measure.us ? "" : bound};
+  };
+  return {figure("guards_us", "Guards", cost.guards),
+          figure("forward_wrapper_us", "Forward wrappers", cost.forward.wrappers),
+          figure("forward_graph_us", "Forward graphs", cost.forward.graph),
+          figure("backward_wrapper_us", "Backward wrappers", cost.backward.wrappers),
+          figure("backward_graph_us", "Backward graphs", cost.backward.graph),
+          figure("eager_us", "Eager code between graphs", cost.eager)};
+}
+
+bool has_profile(const Report& report) {
+  return report.runtime && !report.runtime->ranks.empty();
 }
 
 std::string format_figure(std::optional<double> value, Unit unit) {

@@ -19,6 +19,7 @@ struct Figure {
   std::string_view label;
   Unit unit = Unit::kCount;
   std::optional<double> value;
+  std::string_view bound;  // "≥" or "≤" where the value is only that.
 };
 
 // Each gives the same rows for every report.
@@ -27,6 +28,8 @@ std::vector<Figure> phase_figures(const Report& report);
 std::vector<Figure> cache_figures(const Report& report);
 std::vector<Figure> step_figures(const Report& report);
 std::vector<Figure> runtime_figures(const Report& report);
+
+bool has_profile(const Report& report);
 
 // "unknown" without a value.
 std::string format_figure(std::optional<double> value, Unit unit);

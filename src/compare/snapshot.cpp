@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/containers.h"
+#include "rules/rule.h"
 
 namespace compilescope {
 namespace {
@@ -119,10 +120,10 @@ std::int64_t FindingRecord::count_on(int rank) const {
   return found == lower_ranks.end() ? count : found->second;
 }
 
-bool is_repeatable(std::string_view rule) {
-  constexpr std::array<std::string_view, 5> kOthers = {"graph-break", "recompile", "compile-error",
-                                                       "hook-frames", "rank-divergence"};
-  return is_fallback(rule) || has(kOthers, rule);
+bool is_repeatable(const Finding& finding) {
+  constexpr std::array<std::string_view, 4> kVariable = {"cache-miss", "guard-overhead",
+                                                         "wrapper-overhead", "unfinished-compile"};
+  return !has(kVariable, finding.rule) && finding.id != finding_id({"rank-divergence", "cache"});
 }
 
 bool is_fallback(std::string_view rule) {
@@ -141,7 +142,7 @@ Snapshot take_snapshot(const Report& report) {
   sort_unique(snapshot.ranks);
   snapshot.rank_count = std::ssize(snapshot.ranks);
   for (const Finding& finding : report.findings) {
-    if (is_repeatable(finding.rule)) {
+    if (is_repeatable(finding)) {
       snapshot.findings.push_back(record_of(finding, report.run, snapshot.ranks));
     }
   }

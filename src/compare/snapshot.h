@@ -44,8 +44,8 @@ struct Snapshot {
   std::vector<FunctionRecord> functions;  // Those with a graph or a fallback, by file and name.
 };
 
-// Whether a rule's findings are independent of caches and timings.
-bool is_repeatable(std::string_view rule);
+// Whether a finding is independent of caches and timings.
+bool is_repeatable(const Finding& finding);
 // Whether a rule says that code runs eagerly, where its milder twin only says that time is lost.
 bool is_fallback(std::string_view rule);
 // A job of one process counts as rank 0, with or without a launcher.

@@ -36,7 +36,7 @@ std::string basis(const Verdict& verdict) {
 }
 
 std::string budget_in_words(const BudgetUse& budget) {
-  const Unit unit = budget.measure == Measure::kCompileSeconds ? Unit::kSeconds : Unit::kCount;
+  const Unit unit = budget.kind == BudgetKind::kCompileSeconds ? Unit::kSeconds : Unit::kCount;
   return fmt::format("{}: {}{}, with a budget of {}", budget.label,
                      format_figure(budget.used, unit),
                      budget.rank ? fmt::format(" on rank {}", *budget.rank) : "",
@@ -129,7 +129,7 @@ void write_ids(JsonWriter& json, const std::vector<const Finding*>& findings) {
 
 void write_budget(JsonWriter& json, const BudgetUse& budget) {
   json.object([&] {
-    json.field("name", to_string(budget.measure));
+    json.field("name", to_string(budget.kind));
     json.field("limit", budget.limit);
     json.seconds_field("used", budget.used);
     json.field("rank", budget.rank);

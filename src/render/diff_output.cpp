@@ -18,7 +18,8 @@ using Rows = std::vector<std::vector<std::string>>;
 
 constexpr std::size_t kMostSettings = 20;
 
-std::string headline(const Changes& changes) {
+std::string headline(const Diff& diff) {
+  const Changes& changes = diff.changes;
   std::vector<std::string> parts;
   for (const Trend trend : {Trend::kNew, Trend::kWorse, Trend::kBetter, Trend::kGone}) {
     if (const auto count = std::ranges::count(changes.findings, trend, &FindingChange::trend)) {
@@ -28,10 +29,10 @@ std::string headline(const Changes& changes) {
   std::string text =
       fmt::format("Findings: {}, {} unchanged.", join(parts, ", "), changes.unchanged);
   if (parts.empty()) {
-    text = changes.unchanged == 0
-               ? "No change in findings: neither run has any."
-               : fmt::format("No change in findings: both runs have the same {}.",
-                             counted(changes.unchanged, "finding"));
+    text = fmt::format(
+        "No change in findings{}{}.",
+        changes.unchanged > 0 ? fmt::format(" ({} in both runs)", changes.unchanged) : "",
+        diff.variable_findings.empty() ? "" : ", but for those on caches or timings");
   }
   if (const auto lost = std::ssize(changes.lost_functions); lost > 0) {
     text += fmt::format(" {} no longer compiled.", counted(lost, "function is", "functions are"));
@@ -39,11 +40,16 @@ std::string headline(const Changes& changes) {
   return text;
 }
 
+std::string in_words(const Figure& figure) {
+  const std::string value = format_figure(figure.value, figure.unit);
+  return figure.bound.empty() ? value : fmt::format("{} {}", figure.bound, value);
+}
+
 std::string change_in_words(const FigureChange& change) {
-  if (!change.before.value || !change.after) {
+  if (!change.rise) {
     return "";
   }
-  const double rise = *change.after - *change.before.value;
+  const double rise = *change.rise;
   if (change.before.unit == Unit::kCount) {
     return rise == 0 ? "" : fmt::format("{:+.0f}", rise);
   }
@@ -58,9 +64,10 @@ Rows rows_of(const FigureGroup& group) {
   Rows rows;
   for (const FigureChange& change : group.figures) {
     const Figure& old = change.before;
-    if (group.key == "totals" || old.value.value_or(0) != 0 || change.after.value_or(0) != 0) {
-      rows.push_back({std::string(old.label), format_figure(old.value, old.unit),
-                      format_figure(change.after, old.unit), change_in_words(change)});
+    if (group.key == "totals" || old.value.value_or(0) != 0 ||
+        change.after.value.value_or(0) != 0) {
+      rows.push_back(
+          {std::string(old.label), in_words(old), in_words(change.after), change_in_words(change)});
     }
   }
   return rows;
@@ -95,7 +102,7 @@ void add_settings(Page& page, const std::vector<SettingChange>& settings) {
 
 template <typename Page>
 std::string write_diff(Page page, const Diff& diff) {
-  page.paragraph(headline(diff.changes), 0, Tone::kStrong);
+  page.paragraph(headline(diff), 0, Tone::kStrong);
   for (const std::string& note : diff.notes) {
     page.paragraph(note);
   }
@@ -125,12 +132,15 @@ void write_figure(JsonWriter& json, const FigureChange& change) {
       json.seconds_field(key, value);
     }
   };
-  const bool is_known = change.before.value && change.after;
   json.key(change.before.key).object([&] {
     number("old", change.before.value);
-    number("new", change.after);
-    number("change", is_known ? std::optional(*change.after - *change.before.value) : std::nullopt);
-    json.field("significant", is_known ? std::optional(change.is_clear) : std::nullopt);
+    number("new", change.after.value);
+    number("change", change.rise);
+    json.field("significant", change.rise ? std::optional(change.is_clear) : std::nullopt);
+    if (change.before.unit == Unit::kMicroseconds) {
+      json.text_field("old_bound", change.before.bound);
+      json.text_field("new_bound", change.after.bound);
+    }
   });
 }
 

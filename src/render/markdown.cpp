@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "base/wording.h"
 #include "compare/figures.h"
+#include "read/evidence.h"
 #include "render/diff_words.h"
 #include "render/sentences.h"
 
@@ -152,9 +153,11 @@ void add_damage(MarkdownPage& page, const ReportColumn& run) {
   std::size_t shown = 0;
   for (const Warning& warning : run.report->run.warnings) {
     if (warning.kind == WarningKind::kDamaged && ++shown <= kMostWarnings) {
-      page.paragraph(fmt::format("{}: {}", base_name(warning.file), warning.message), 0,
-                     Tone::kWarning, {"Damaged evidence:"});
+      page.paragraph(describe_warning(warning), 0, Tone::kWarning, {"Damaged evidence:"});
     }
+  }
+  if (shown > kMostWarnings) {
+    page.paragraph(fmt::format("And {} more.", shown - kMostWarnings));
   }
 }
 

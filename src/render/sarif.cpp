@@ -8,6 +8,7 @@
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "base/version.h"
+#include "read/evidence.h"
 #include "render/diff_words.h"
 #include "rules/rule.h"
 
@@ -44,6 +45,7 @@ class SarifRun {
           json_.field("id", fmt::format("compilescope/{}/", verdict_->run->label));
         });
       }
+      json_.key("invocations").array([&] { json_.object([&] { write_invocation(); }); });
       json_.key("results").array([&] {
         for (const Finding& finding : report_.findings) {
           json_.object([&] { write_result(finding); });
@@ -67,6 +69,18 @@ class SarifRun {
           write_text("shortDescription", rule->summary);
           write_text("fullDescription", fmt::format("{} {}", rule->meaning, rule->cost));
           write_text("help", rule->cure);
+        });
+      }
+    });
+  }
+
+  void write_invocation() {
+    json_.field("executionSuccessful", true);
+    json_.key("toolExecutionNotifications").array([&] {
+      for (const Warning& warning : report_.run.warnings) {
+        json_.object([&] {
+          json_.field("level", warning.kind == WarningKind::kDamaged ? "warning" : "note");
+          write_text("message", without_links(describe_warning(warning)));
         });
       }
     });

@@ -152,7 +152,7 @@ def test_an_odd_number_loses_nothing_else(trace, value):
     assert essence(report_of("-", "--strict", input=odd)) == essence(report_of(trace))
 
 
-@pytest.mark.parametrize("format_name", ["text", "json"])
+@pytest.mark.parametrize("format_name", ["text", "json", "markdown", "sarif"])
 def test_damage_is_counted_and_located_in_every_format(trace, format_name, tmp_path):
     content = trace.read_bytes()
     record = content.rindex(b"\nV", 0, content.index(b'{"describe_tensor"')) + 1
