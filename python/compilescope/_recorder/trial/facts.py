@@ -1,0 +1,161 @@
+"""Notes what remedies need to know about a job, and a trace does not tell."""
+
+from __future__ import annotations
+
+import collections
+import inspect
+import itertools
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from ..compiles import describe, is_module
+
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+
+    from ..events import EventLog
+
+_Lazy = torch.nn.parameter.UninitializedParameter
+_SETTINGS = {
+    "torch._dynamo.config": (
+        "allow_unspec_int_on_nn_module",
+        "assume_static_by_default",
+        "cache_size_limit",
+        "capture_dynamic_output_shape_ops",
+        "capture_scalar_outputs",
+        "nested_graph_breaks",
+        "recompile_limit",
+        "reorderable_logging_functions",
+        "specialize_float",
+        "specialize_int",
+        "wrap_top_frame",
+    ),
+    "torch.compiler.config": ("dynamic_sources", "unbacked_sources"),
+}
+
+
+def main_globals() -> dict[str, Any]:
+    """The script's, also while a process that multiprocessing spawned is importing it."""
+    return vars(sys.modules.get("__mp_main__") or sys.modules["__main__"])
+
+
+class FactNotes:
+    def __init__(self, events: EventLog) -> None:
+        self._events = events
+        self._has_noted_script = False
+        self._has_compiled = False
+        self._targets: set[str] = set()
+        self._versions: dict[CodeType, list[int]] = {}
+
+    def note_script(self) -> None:
+        if self._has_noted_script:
+            return
+        self._has_noted_script = True
+        path = main_globals().get("__file__") or ""
+        if main_globals().get("__spec__") is None and _is_users_script(path):
+            self._events.write("script", path=os.path.realpath(path), line=_running_line())
+
+    def note_target(self, model: Any) -> None:
+        owner = getattr(model, "__self__", model)
+        kind = "module" if is_module(model) else "function" if owner is model else "method"
+        name = getattr(model, "__name__", "") if kind == "function" else type(owner).__name__
+        if name in self._targets:
+            return
+        self._targets.add(name)
+        calls_forward = is_module(model) or getattr(model, "__name__", "") == "_call_impl"
+        self._events.write(
+            "target",
+            name=name,
+            kind=kind,
+            arguments=_required_arguments(owner.forward if calls_forward else model),
+            blocks=_repeated_blocks(owner) if is_module(owner) else None,
+        )
+
+    def note_compile(self) -> None:
+        if self._has_compiled:
+            return
+        self._has_compiled = True
+        values = {
+            f"{config}.{name}": str(getattr(sys.modules[config], name))
+            for config, names in _SETTINGS.items()
+            for name in names
+            if hasattr(sys.modules.get(config), name)
+        }
+        has_dimensions = hasattr(torch._dynamo.variables.builder, "_parse_source_entry")
+        self._events.write("settings", values=values, has_dimension_sources=has_dimensions)
+
+    def note_step(self) -> None:
+        """Dynamo moves the version that it uses to the front, also once the limit is hit. So an
+        old version in front shows that a value has come back."""
+        if not self._has_compiled:
+            return
+        for reference in torch._dynamo.convert_frame.input_codes.seen:
+            if (code := reference()) is None:
+                continue
+            entries = torch._C._dynamo.eval_frame._debug_get_cache_entry_list(code)
+            versions = [id(entry.code) for entry in entries]
+            if versions and versions[0] in self._versions.get(code, [])[1:]:
+                self._events.write("returned", **describe(code))
+            self._versions[code] = versions
+
+    def note_modules(self) -> None:
+        if not self._has_compiled:
+            return
+        by_file = {}
+        for name, module in list(sys.modules.items()):
+            package = name.partition(".")[0]
+            if package != "torch" and package not in getattr(sys, "stdlib_module_names", ()):
+                file = inspect.getattr_static(module, "__file__", None)
+                if isinstance(file, str) and file not in by_file:
+                    by_file[file] = name
+        self._events.write("modules", by_file=by_file)
+
+
+def _is_users_script(path: str) -> bool:
+    """An installer writes a console entry point beside the interpreter, without a suffix."""
+    return path.endswith(".py") and os.path.isfile(path)
+
+
+def _running_line() -> int:
+    """The line of the script's top-level code that is running."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if frame.f_code.co_name == "<module>" and frame.f_globals is main_globals():
+            return frame.f_lineno
+        frame = frame.f_back
+    return 0
+
+
+def _required_arguments(function: Any) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    required = itertools.takewhile(
+        lambda p: p.kind is p.POSITIONAL_OR_KEYWORD and p.default is p.empty, parameters
+    )
+    return [parameter.name for parameter in required]
+
+
+def _repeated_blocks(model: Any) -> dict[str, Any] | None:
+    """Of the classes whose instances stand side by side, the one with the most parameters."""
+    rows: dict[type, dict[int, Any]] = collections.defaultdict(dict)
+    for parent in model.modules():
+        kinds = collections.Counter(map(type, parent.children()))
+        for child in parent.children():
+            # Dynamo starts no graph in PyTorch's own modules.
+            if kinds[type(child)] > 1 and not type(child).__module__.startswith("torch.nn."):
+                rows[type(child)][id(child)] = child
+    sizes = {kind: _size(row.values()) for kind, row in rows.items()}
+    if not any(sizes.values()):
+        return None
+    best = max(sizes, key=lambda kind: sizes[kind])
+    return {"name": best.__name__, "count": len(rows[best]), "share": sizes[best] / _size([model])}
+
+
+def _size(modules: Any) -> int:
+    parameters = {id(p): p for module in modules for p in module.parameters()}
+    return sum(p.numel() for p in parameters.values() if not isinstance(p, _Lazy))

@@ -1,0 +1,140 @@
+#pragma once
+
+// What `compilescope fix` tries, and what it learns.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/report.h"
+
+namespace compilescope {
+
+inline constexpr int kFixSchema = 1;
+
+// What a cure gives up on purpose, which decides what its trial must show in return.
+enum class Tradeoff : std::uint8_t {
+  kNone,
+  kOutsideBlocks,  // What lies outside the repeated blocks runs eagerly.
+  kOneFunction,    // One function runs eagerly.
+  kMoreCompiles,
+};
+
+// A remedy that can be run. A trial executes the very text that a patch inserts: once, among the
+// script's globals, before the script has used torch.compile.
+struct Cure {
+  std::string id;                    // "dynamic-sizes"
+  std::string summary;               // One sentence, which becomes the comment above the code.
+  std::string code;                  // Python in plain PyTorch. `torch` is imported.
+  std::vector<std::string> imports;  // Other modules that the code needs.
+  std::map<std::string, std::string> environment;  // Variables that do the same, if there are any.
+  Tradeoff tradeoff = Tradeoff::kNone;
+  std::vector<std::string> subjects;  // What it acts on, for a later cure of this id to extend.
+
+  friend bool operator==(const Cure&, const Cure&) = default;
+};
+
+enum class Verdict : std::uint8_t {
+  kKept,
+  kNoGain,
+  kSlower,
+  kCrashed,
+  kChangedResults,
+  kLessCompiled,
+};
+
+enum class Agreement : std::uint8_t { kSame, kDifferent, kNotVerified };
+
+struct ResultCheck {
+  Agreement agreement = Agreement::kNotVerified;
+  std::string detail;  // A clause: "the losses of 8 steps are identical".
+};
+
+// A time, and the range in which its samples lie.
+struct Timing {
+  double seconds = 0;
+  double low = 0;
+  double high = 0;
+  int samples = 0;
+};
+
+// One configuration of the job, over the runs that it had.
+struct Measurement {
+  Totals totals;
+  std::vector<RankTotals> ranks;
+  int steps = 0;
+  std::optional<Timing> warmup;  // With the steps that compiled late. The range is over runs.
+  std::optional<Timing> step;    // The median steady step. The range is between the quartiles.
+};
+
+enum class Trend : std::uint8_t { kUnknown, kNoDifference, kFaster, kSlower };
+
+struct Payoff {
+  Trend warmup = Trend::kUnknown;
+  Trend step = Trend::kUnknown;
+  // Where one trend is faster and the other slower: the step at which they cancel.
+  std::optional<std::int64_t> break_even_steps;
+};
+
+struct TrialRecord {
+  std::vector<std::string> cures;    // The ids of all that were switched on.
+  std::vector<std::string> added;    // Those that were on trial,
+  std::vector<std::string> dropped;  // or the one that was left out to see if it is needed.
+  Verdict verdict = Verdict::kNoGain;
+  std::string reason;
+  ResultCheck results;
+  Measurement measurement;
+  std::string folder;
+};
+
+// Trouble that no cure removed, and the edit that would.
+struct Leftover {
+  Finding finding;
+  std::string advice;
+  std::string rewrite;  // Python that takes the place of the finding's line; may be empty.
+};
+
+enum class Proof : std::uint8_t { kPassed, kFailed, kNotRun };
+
+struct PatchRecord {
+  std::string file;       // Empty where there is no script to patch.
+  std::string script;     // Relative to `directory`.
+  std::string directory;  // Empty for the folder in which the command ran.
+  std::string diff;
+  std::string lines;                               // What the patch inserts.
+  std::map<std::string, std::string> environment;  // Empty unless it can stand in for all lines.
+  Proof proof = Proof::kNotRun;
+  std::string proof_detail;
+  bool is_applied = false;
+};
+
+enum class FixEnding : std::uint8_t { kComplete, kOutOfTime, kInterrupted };
+
+struct FixReport {
+  std::vector<std::string> command;
+  std::string torch_version;
+  std::string folder;
+  FixEnding ending = FixEnding::kComplete;
+  int runs = 0;
+  Measurement before;
+  Measurement after;  // The same as `before` where nothing was kept.
+  Payoff payoff;
+  std::vector<TrialRecord> trials;
+  std::vector<Cure> cures;  // Those that were kept.
+  ResultCheck results;
+  std::vector<Location> now_eager;  // Lines that the cures took out of the graphs on purpose.
+  std::vector<Leftover> leftovers;
+  std::optional<PatchRecord> patch;
+  std::vector<std::string> notes;
+};
+
+std::string_view to_string(Verdict verdict);
+std::string_view to_string(Agreement agreement);
+std::string_view to_string(Trend trend);
+std::string_view to_string(Proof proof);
+std::string_view to_string(FixEnding ending);
+
+}  // namespace compilescope
