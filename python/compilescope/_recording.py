@@ -31,9 +31,11 @@ class Run:
             _refuse_used(self.path)
 
     def report(self) -> Report:
-        """The diagnosis. Raises CompilescopeError if nothing was compiled in the block."""
+        """The diagnosis. Raises CompilescopeError if no compiled code ran in the block."""
         if self._is_recording:
             raise CompilescopeError("The recording is still going on: leave the with block first.")
+        if not any(self.path.iterdir()):
+            raise CompilescopeError("No compiled code ran in the block, so there is no evidence.")
         return load(self.path)
 
     def __repr__(self) -> str:

@@ -53,7 +53,10 @@ seen["used"] = error_of(compilescope.record("kept").__enter__)
 
 with compilescope.record() as idle:
     inside(x)
-seen["idle"] = error_of(idle.report)
+seen["idle"] = idle.report().totals.compiles
+with compilescope.record() as empty:
+    pass
+seen["empty"] = error_of(empty.report)
 
 try:
     with compilescope.record() as crashed:
@@ -100,6 +103,10 @@ def test_a_kept_folder_is_evidence_for_the_program(folder, seen):
     assert report_of(folder / "kept")["totals"]["compiles"] == 2
 
 
+def test_code_that_was_compiled_earlier_counts_as_no_compile(seen):
+    assert seen["idle"] == 0
+
+
 def test_a_block_that_raises_keeps_its_evidence(seen):
     assert seen["crashed"] == ["dtype"]
 
@@ -111,4 +118,4 @@ def test_a_temporary_folder_goes_with_its_run(seen):
 def test_mistakes_are_explained(seen):
     assert "leave the with block" in seen["too_early"]
     assert "not an empty folder" in seen["used"]
-    assert "compile" in seen["idle"]
+    assert "No compiled code ran" in seen["empty"]
