@@ -11,6 +11,9 @@ namespace compilescope {
 // Real logs have lines of up to a few megabytes.
 inline constexpr std::size_t kMaxLineBytes = std::size_t{64} << 20U;
 
+// Each takes about a kilobyte. A troubled job on a thousand ranks prints some hundred thousand.
+inline constexpr std::size_t kMaxConsoleMessages = 2'000'000;
+
 // A saved report is held in memory whole. One of a thousand ranks has some tens of megabytes.
 inline constexpr std::size_t kMaxReportBytes = std::size_t{1} << 30U;
 

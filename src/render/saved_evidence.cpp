@@ -55,6 +55,12 @@ bool is_default(const Value& value, const Value& standard) {
   }
 }
 
+template <typename Struct>
+const Struct& defaults() {
+  static const Struct value{};
+  return value;
+}
+
 // NOLINTBEGIN(misc-no-recursion): the model's types do not contain themselves.
 class Encoder {
  public:
@@ -142,10 +148,9 @@ class Encoder {
   template <typename Struct>
     requires std::is_aggregate_v<Struct>
   void write_whole(JsonWriter& json, const Struct& value) {
-    static const Struct standard{};
     json.object([&] {
       fields(Of<Struct>(), [&](std::string_view name, auto member) {
-        if (!is_default(value.*member, standard.*member)) {
+        if (!is_default(value.*member, defaults<Struct>().*member)) {
           write(json.key(name), value.*member);
         }
       });

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "base/wording.h"
 #include "input/encoding.h"
@@ -37,6 +38,7 @@ class ConsoleReader final : public FormatReader {
     std::vector<Event> events;
     MessageAssembler assembler([&](const Message& message) {
       if (std::optional<Event> event = read_event(message, pool_)) {
+        count_message(source.name);
         events.push_back(std::move(*event));
       }
     });
@@ -57,6 +59,14 @@ class ConsoleReader final : public FormatReader {
   }
 
  private:
+  void count_message(const std::string& file) {
+    if (++messages_ > kMaxConsoleMessages) {
+      throw Error(fmt::format("{}: the console logs hold more than the limit of {} messages", file,
+                              kMaxConsoleMessages),
+                  "Report on the start of the log, or on fewer ranks.");
+    }
+  }
+
   void note_losses(const std::string& file, const MessageAssembler& assembler,
                    const LineBlocks& blocks) {
     if (assembler.cut_offset()) {
@@ -81,6 +91,7 @@ class ConsoleReader final : public FormatReader {
   }
 
   const ReadOptions& options_;
+  std::size_t messages_ = 0;
   TextPool pool_;
   ConsoleProcesses processes_;
   std::vector<Warning> warnings_;

@@ -193,6 +193,7 @@ std::size_t known_wrappers_size(std::string_view line) {
 }
 
 std::size_t repeated_lead_size(std::string_view line, std::string_view lead) {
+  line = line.substr(0, lead.size() + kLongestWrapper);
   std::size_t at = 0;
   std::size_t boundary = 0;
   while (!lead.empty() && at < line.size()) {
