@@ -1,4 +1,4 @@
-"""Train a small residual network in one of the ways that real jobs do. ddp and fsdp2 need torchrun."""
+"""Train a small network in one of the ways that real jobs do. ddp and fsdp2 need torchrun."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""Train or sample a tiny transformers model: transformers_job.py ARCHITECTURE loop|trainer|generate."""
+"""Train a tiny transformers model in a plain loop or through Trainer, or generate with it."""
 
 import argparse
 import tempfile

@@ -22,8 +22,9 @@ enum class BreakKind : std::uint8_t {
   kExtension,
   kCollective,
   kGenerator,
-  kExplicit,  // torch._dynamo.graph_break()
-  kAutograd,  // backward(), requires_grad_() and the like inside compiled code
+  kExplicit,   // torch._dynamo.graph_break()
+  kAutograd,   // backward(), requires_grad_() and the like inside compiled code
+  kOptimizer,  // Made on purpose by PyTorch around Optimizer.step().
   kNumpy,
   kContextManager,
   kMutation,

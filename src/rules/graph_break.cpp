@@ -26,6 +26,8 @@ void find(const Context& context, std::vector<Finding>& findings) {
       Finding& finding = findings.emplace_back(break_finding(site, context));
       finding.title = fmt::format("The graph breaks in {}: {}.", where_it_breaks(site, context),
                                   what_breaks(site));
+      finding.severity =
+          site.clearest->kind == BreakKind::kOptimizer ? Severity::kNote : Severity::kWarning;
       add_paragraph(finding.detail, consequence(site, context));
     }
   }

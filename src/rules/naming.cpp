@@ -117,7 +117,10 @@ Location FunctionNames::function(const Compile& compile) const {
   if (const auto* home = home_of(compile.function)) {
     head.line = home->first;
   }
-  if (!compile.owner_type.empty() && is_wrapper_name(written_name(compile.function.function))) {
+  if (compile.id.autograd && head.file.view().starts_with("<eval_with_key>")) {
+    head.function = "compiled autograd's graph";
+  } else if (!compile.owner_type.empty() &&
+             is_wrapper_name(written_name(compile.function.function))) {
     head.function = fmt::format("{}.forward", compile.owner_type);
   } else if (head.function.empty()) {
     head.function = compile.id.frame ? fmt::format("frame {}", *compile.id.frame) : "a function";

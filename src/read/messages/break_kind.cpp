@@ -57,8 +57,10 @@ BreakKind kind_from_words(const GraphBreak& graph_break) {
                                              "function call", "backend compiler"});
   const std::string words = is_vague ? title + " " + to_lower(before(context, " [")) : title;
   for (const Wording& row : wordings()) {
+    // Dynamo's own class names, which fill the context, mention autograd all the time.
+    const std::string& text = row.kind == BreakKind::kAutograd ? title : words;
     if (std::ranges::any_of(row.marks,
-                            [&](std::string_view mark) { return contains(words, mark); })) {
+                            [&](std::string_view mark) { return contains(text, mark); })) {
       const bool is_native =
           row.kind == BreakKind::kSkippedFunction && contains(graph_break.explanation, "C/C++");
       return is_native ? BreakKind::kExtension : row.kind;
@@ -78,6 +80,15 @@ std::string_view collective_in(const Stack& stack) {
     }
   }
   return {};
+}
+
+bool is_optimizers_own(const GraphBreak& graph_break) {
+  if (graph_break.kind != BreakKind::kExplicit || graph_break.stack.empty()) {
+    return graph_break.kind == BreakKind::kSkippedFunction &&
+           graph_break.subject.view().starts_with("torch.optim.");
+  }
+  const SharedText& file = graph_break.stack.back().file;
+  return base_name(file) == "optimizer.py" && is_framework_file(file);
 }
 
 std::string subject_of(const GraphBreak& graph_break) {
@@ -118,6 +129,9 @@ std::string subject_of(const GraphBreak& graph_break) {
 void classify_break(GraphBreak& graph_break, TextPool& pool) {
   graph_break.kind = kind_from_words(graph_break);
   graph_break.subject = pool.intern(subject_of(graph_break));
+  if (is_optimizers_own(graph_break)) {
+    graph_break.kind = BreakKind::kOptimizer;
+  }
   const std::string_view collective = collective_in(graph_break.stack);
   if (!collective.empty() || contains_any(graph_break.subject, {"c10d", "ProcessGroup"})) {
     graph_break.kind = BreakKind::kCollective;

@@ -96,6 +96,7 @@ std::string_view break_reason_in_words(BreakKind kind) {
     case BreakKind::kGenerator: return "a generator cannot be traced";
     case BreakKind::kExplicit: return "graph_break() is called";
     case BreakKind::kAutograd: return "autograd is driven from inside compiled code";
+    case BreakKind::kOptimizer: return "PyTorch's optimizers break it on purpose around step()";
     case BreakKind::kNumpy: return "a NumPy operation cannot be traced";
     case BreakKind::kContextManager: return "a context manager cannot be traced";
     case BreakKind::kMutation: return "an object is changed in a way that cannot be traced";
@@ -208,9 +209,12 @@ std::vector<Remedy> break_remedies(const BreakSite& site) {
     case BreakKind::kExplicit: return {{"Remove the call if the reason for it is gone.", ""}};
     case BreakKind::kAutograd:
       return {
-          {"Compile the forward pass only: create leaf tensors, register hooks and call backward() "
-           "outside it.",
+          {"Create leaf tensors, register hooks and call backward() outside the compiled function. "
+           "Under compiled autograd, a break at backward() is expected.",
            ""}};
+    case BreakKind::kOptimizer:
+      return {{"Nothing to change: the update itself is compiled. Compile it apart from the model.",
+               ""}};
     case BreakKind::kNumpy:
       return {{"Use the torch operation instead, or do this outside the compiled function.", ""}};
     case BreakKind::kContextManager:

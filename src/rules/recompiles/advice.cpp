@@ -79,6 +79,14 @@ ChangeAdvice advise_on_size(const Change& change, const std::string& name) {
 }
 
 ChangeAdvice advise_on_number(const Change& change, const std::string& name) {
+  if (contains(name, "param_groups[") && name.ends_with("['lr']")) {
+    return {
+        "A scheduler changes the learning rate, which is a constant to Dynamo while it is a Python "
+        "number.",
+        {{"Give the optimizer its learning rate as a tensor.",
+          fmt::format("lr=torch.tensor({})",
+                      change.values.empty() ? "lr" : change.values.front())}}};
+  }
   const bool is_attribute = contains(name, ".");
   const Remedy as_tensor{
       is_attribute ? "Keep it in a tensor, and update that in place." : "Pass it as a tensor.",

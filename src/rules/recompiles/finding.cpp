@@ -178,6 +178,10 @@ Finding recompile_finding(const RecompileGroup& group, const Context& context) {
     const Compile& compile = compile_at(context.run, recompile.compile);
     add_share(finding, recompile.compile.process, compile.is_recompile ? 1 : 0);
     finding.charges.push_back({recompile.compile, Portion::kWhole});
+    // The inputs of compiled autograd's graph have no names that the user would know.
+    if (compile.id.autograd && !finding.changes.empty()) {
+      continue;
+    }
     for (const Difference& difference : recompile.differences) {
       add_change(finding.changes, difference, recompile.compile, context);
       add_evidence(finding, difference.failure != nullptr ? difference.failure->text.view() : "");

@@ -58,7 +58,7 @@ bool sizes_move_together(const Difference& a, const Difference& b, Nearness near
     case Nearness::kSameRound: return has_same_ratio;
     case Nearness::kApart: break;
   }
-  return a_from == b_from && a_to == b_to;
+  return std::minmax(a_from, a_to) == std::minmax(b_from, b_to);
 }
 
 // Whether both lie below the same call into compiled code.

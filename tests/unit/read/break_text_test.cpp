@@ -37,6 +37,23 @@ TEST(BreakText, PlacesARepeatByItsHeaderEvenWithADriveLetter) {
   EXPECT_EQ(message.stack, (Stack{{"D:\\a b\\net.py", 12}}));
 }
 
+TEST(BreakText, DynamosClassNamesDoNotDecideTheKind) {
+  EXPECT_EQ(parsed("Unsupported method call\n  Developer debug context: call_method "
+                   "GetAttrVariable(AutogradFunctionVariable(), setup_context) __eq__")
+                .kind,
+            BreakKind::kMethodCall);
+}
+
+TEST(BreakText, AnOptimizersOwnBreakIsNotTheUsers) {
+  const std::string reason = "\nGraph Break Reason: Call to `torch._dynamo.graph_break()`";
+  EXPECT_EQ(
+      parsed("Graph break in user code at /v/site-packages/torch/optim/optimizer.py:79" + reason)
+          .kind,
+      BreakKind::kOptimizer);
+  EXPECT_EQ(parsed("Graph break in user code at /project/optimizer.py:79" + reason).kind,
+            BreakKind::kExplicit);
+}
+
 TEST(BreakText, TakesTheCauseNotTheConsequenceOfAChainedBreak) {
   const GraphBreak message = parsed(
       "Graph break in user code at net.py:9\n"
