@@ -44,9 +44,6 @@ need_venv() {
   python3 -m venv "$VENV"
 }
 
-# Byte-compiling all of PyTorch and transformers would take longer than installing them.
-pip_install() { pip install --quiet --no-compile "$@"; }
-
 # need_python NAME… installs scripts/requirements/NAME.txt, unless the environment is the user's own.
 need_python() {
   need_venv
@@ -56,7 +53,7 @@ need_python() {
     cmp -s "scripts/requirements/$name.txt" "$VENV/$name.installed" && continue
     say "Installing Python packages: $name"
     [[ $name != torch ]] || install_cpu_torch
-    pip_install --requirement "scripts/requirements/$name.txt"
+    pip install --quiet --requirement "scripts/requirements/$name.txt"
     cp "scripts/requirements/$name.txt" "$VENV/$name.installed"
   done
 }
@@ -65,11 +62,11 @@ need_python() {
 # pip where it is set up to find one, else from uv, which knows where PyTorch publishes it.
 install_cpu_torch() {
   if [[ $(uname) == Linux ]]; then
-    pip_install "torch==$TORCH_VERSION+cpu" 2>/dev/null && return
-    pip_install uv &&
+    pip install --quiet "torch==$TORCH_VERSION+cpu" 2>/dev/null && return
+    pip install --quiet uv &&
       uv pip install --python "$VENV/bin/python" --torch-backend cpu "torch==$TORCH_VERSION" && return
   fi
-  pip_install "torch==$TORCH_VERSION"
+  pip install --quiet "torch==$TORCH_VERSION"
 }
 
 # Inductor compiles its kernels against Python's headers.
