@@ -102,7 +102,7 @@ def lightning(backend):
     class Task(LightningModule):
         def __init__(self):
             super().__init__()
-            self.network = Network()
+            self.network = torch.compile(Network(), backend=backend)
 
         def training_step(self, batch):
             loss = self.network(batch)
@@ -113,7 +113,7 @@ def lightning(backend):
             return torch.optim.AdamW(self.parameters())
 
     trainer = Trainer(max_epochs=2, logger=False, enable_checkpointing=False, accelerator="cpu")
-    trainer.fit(torch.compile(Task(), backend=backend), batches())
+    trainer.fit(Task(), batches())
 
 
 def main():

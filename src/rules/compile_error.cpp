@@ -42,6 +42,12 @@ std::vector<Remedy> remedies_for(const CompileFailure& failure) {
          "one.",
          ""}};
   }
+  if (contains(failure.type, "Internal")) {
+    return {
+        {"This is a fault in Dynamo itself. Compile less around the line, such as the network "
+         "without its training framework, and report it to PyTorch.",
+         ""}};
+  }
   if (contains_any(failure.type, {"Backend", "Inductor", "Lowering"})) {
     return {{"Find the stage that fails, by trying the backends eager and aot_eager.",
              "torch.compile(model, backend=\"aot_eager\")"},

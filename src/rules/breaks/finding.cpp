@@ -21,9 +21,23 @@ std::string library_note(const BreakSite& site) {
              : "";
 }
 
+// The function of PyTorch's own that breaks, where none of the user's code was being traced.
+const Location* pytorchs_own_line(const BreakSite& site, const Context& context) {
+  const auto event = std::ranges::find(site.events, site.clearest, &BreakEvent::message);
+  const Stack& stack = site.clearest->stack;
+  const Location* own = own_frame(*site.clearest, compile_at(context.run, event->compile));
+  const Location* user_line = innermost_user_line(stack);
+  return own != nullptr && user_line != nullptr && user_line < own ? &stack.back() : nullptr;
+}
+
 }  // namespace
 
 std::string where_it_breaks(const BreakSite& site, const Context& context) {
+  if (const Location* inside = pytorchs_own_line(site, context);
+      inside != nullptr && site.clearest->kind != BreakKind::kOptimizer) {
+    return fmt::format("PyTorch's own {} ({})", context.names.line(*inside).function,
+                       short_place(*inside));
+  }
   const SharedText function = context.names.line(site.line).function;
   if (!site.hook) {
     return function.empty() ? "the compiled code" : function.str();
@@ -61,8 +75,13 @@ Finding break_finding(const BreakSite& site, const Context& context) {
   for (const CompileRef piece : site.pieces) {
     finding.charges.push_back({piece, Portion::kWhole});
   }
-  if (is_installed_file(site.line.file) &&
-      !contains(finding.remedies.front().code, "torch._dynamo.config.")) {
+  const Location* inside = pytorchs_own_line(site, context);
+  if (inside != nullptr && message.kind != BreakKind::kOptimizer) {
+    const bool is_ddp = contains(inside->file, "parallel");
+    finding.remedies = {{"Compile your own module, and put PyTorch's wrapper around the result.",
+                         is_ddp ? "model = DistributedDataParallel(torch.compile(model))" : ""}};
+  } else if (is_installed_file(site.line.file) &&
+             !contains(finding.remedies.front().code, "torch._dynamo.config.")) {
     finding.remedies.insert(finding.remedies.begin(),
                             {"Look for an option or a newer release of the library that avoids "
                              "this line, or compile only the submodules that do not contain it.",

@@ -126,7 +126,8 @@ std::string other_changes(const std::vector<Change>& changes) {
   std::vector<std::string> names;
   for (const Change& change : changes) {
     if (change.name != changes.front().name && !change.name.starts_with("a value") &&
-        cause_of(change.kind) != Cause::kGlobalState && change.kind != GuardKind::kTrainingMode) {
+        !change.name.starts_with("args[") && cause_of(change.kind) != Cause::kGlobalState &&
+        change.kind != GuardKind::kTrainingMode) {
       add_once(names, change.name);
     }
   }
@@ -192,6 +193,10 @@ Finding recompile_finding(const RecompileGroup& group, const Context& context) {
         {"Record the job to learn what changes.", "compilescope run -- python train.py"}};
     return finding;
   }
+  // A wrapper knows a value only by its position, so lead with a function that names it.
+  std::stable_partition(finding.changes.begin(), finding.changes.end(), [&](const Change& change) {
+    return group.is_wrapper_reuse || !change.name.starts_with("args[");
+  });
   if (finding.evidence.empty() && finding.cause != Cause::kOther) {
     add_paragraph(
         finding.detail,
