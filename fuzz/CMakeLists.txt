@@ -11,7 +11,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(COMPILESCOPE_SANITIZE ON CACHE BOOL "" FORCE)
 add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link)
-add_subdirectory(.. compilescope EXCLUDE_FROM_ALL)
+add_subdirectory(.. layers EXCLUDE_FROM_ALL)
 
 add_executable(fuzzer main.cpp)
 target_link_libraries(fuzzer PRIVATE compilescope_rules compilescope_options -fsanitize=fuzzer)
