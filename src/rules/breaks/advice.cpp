@@ -36,7 +36,9 @@ std::string_view branch_condition(std::string_view code) {
 // "zlib.crc32()", or `fallback` where PyTorch names no function.
 std::string callee(const BreakSite& site, std::string_view fallback) {
   const SharedText& subject = site.clearest->subject;
-  return subject.empty() ? std::string(fallback) : fmt::format("{}()", subject);
+  const std::string_view name =
+      subject.view().size() > kLongestExpression ? after_last(subject, ".") : subject.view();
+  return name.empty() ? std::string(fallback) : fmt::format("{}()", name);
 }
 
 std::vector<Remedy> scalar_read_remedies(const BreakSite& site) {

@@ -23,11 +23,19 @@ std::string library_note(const BreakSite& site) {
 
 // The function of PyTorch's own that breaks, where none of the user's code was being traced.
 const Location* pytorchs_own_line(const BreakSite& site, const Context& context) {
-  const auto event = std::ranges::find(site.events, site.clearest, &BreakEvent::message);
-  const Stack& stack = site.clearest->stack;
-  const Location* own = own_frame(*site.clearest, compile_at(context.run, event->compile));
+  const Stack& stack = site.events.front().message->stack;
+  const Location* own =
+      own_frame(*site.events.front().message, compile_at(context.run, site.events.front().compile));
   const Location* user_line = innermost_user_line(stack);
-  return own != nullptr && user_line != nullptr && user_line < own ? &stack.back() : nullptr;
+  if (own == nullptr || user_line == nullptr || user_line >= own) {
+    return nullptr;
+  }
+  const auto named = std::find_if(
+      stack.begin() + (user_line - stack.data()) + 1, stack.end(), [](const Location& frame) {
+        return !is_module_call(frame) && !is_wrapper_name(frame.function) &&
+               !contains(frame.file, "_dynamo");
+      });
+  return named == stack.end() ? own : &*named;
 }
 
 }  // namespace
