@@ -10,9 +10,10 @@
 
 namespace compilescope {
 
-Report report_on(const std::vector<std::string>& paths, const EvidenceOptions& options) {
+Report report_on(const std::vector<std::string>& paths, const EvidenceOptions& options,
+                 RecordStore* store) {
   const DiagnoseOptions diagnosis = diagnose_options(options);
-  return diagnose(read_for_command(paths, options), diagnosis);
+  return diagnose(read_for_command(paths, options, store), diagnosis);
 }
 
 void refuse_to_replace_evidence(const std::optional<std::string>& output,

@@ -11,8 +11,9 @@
 
 namespace compilescope {
 
-// Reads and diagnoses, with progress and warnings on standard error.
-Report report_on(const std::vector<std::string>& paths, const EvidenceOptions& options = {});
+// Reads and diagnoses, with progress and warnings on standard error. `store` gets the raw records.
+Report report_on(const std::vector<std::string>& paths, const EvidenceOptions& options = {},
+                 RecordStore* store = nullptr);
 
 // Throws Error if `output` is one of `paths`, or a file that `run` was read from.
 void refuse_to_replace_evidence(const std::optional<std::string>& output,
