@@ -29,6 +29,7 @@ add_layer(compare PUBLIC compilescope_rules PRIVATE deps::toml)
 add_layer(trial PUBLIC compilescope_rules)
 embed_files(compilescope_trial recorder_files python/compilescope/_recorder)
 add_layer(render PUBLIC compilescope_compare compilescope_trial PRIVATE deps::zlib)
+embed_files(compilescope_render web_files web)
 add_layer(cli PUBLIC compilescope_render PRIVATE deps::cli11)
 set_source_files_properties(src/base/version.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS COMPILESCOPE_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,9 @@
 #include "render/formats.h"
 
+#include "render/html/page.h"
 #include "render/json.h"
 #include "render/markdown.h"
+#include "render/perfetto.h"
 #include "render/sarif.h"
 #include "render/text.h"
 
@@ -24,6 +26,10 @@ void write_sarif(const Report& report, const RenderOptions& /*options*/, Output&
   output.write(sarif_report(report));
 }
 
+void write_timeline(const Report& report, const RenderOptions& options, Output& output) {
+  write_perfetto(report, options.compile_events, output);
+}
+
 }  // namespace
 
 const std::vector<Format>& all_formats() {
@@ -32,6 +38,8 @@ const std::vector<Format>& all_formats() {
       {"json", ".json", write_json},
       {"markdown", ".md", write_markdown},
       {"sarif", ".sarif", write_sarif},
+      {"html", ".html", html::write_page, Records::kArtifacts},
+      {"perfetto", ".perfetto.json", write_timeline, Records::kCompileEvents},
   };
   return formats;
 }
