@@ -29,7 +29,7 @@ def _never() -> bool:
     return False
 
 
-# A recorder puts torch.compiler.is_dynamo_compiling here.
+# A recorder puts its torch_api.tracing_probe here.
 is_traced: list[Callable[[], bool]] = getattr(sys.modules.get(_INJECTED), "is_traced", [_never])
 
 

@@ -14,9 +14,13 @@ from .settings import RUN_FORMAT
 _EPOCH_OFFSET = time.time_ns() - time.perf_counter_ns()
 
 
+def epoch_microseconds(counter_ns: int) -> int:
+    return (counter_ns + _EPOCH_OFFSET) // 1000
+
+
 def now() -> int:
     """Microseconds since the epoch, on a clock that never jumps."""
-    return (time.perf_counter_ns() + _EPOCH_OFFSET) // 1000
+    return epoch_microseconds(time.perf_counter_ns())
 
 
 class ProcessFile:

@@ -51,8 +51,9 @@ class LateHooks:
             self._by_class[type(root)] = inlined
 
     def note_call_end(self, site: Site) -> None:
-        """For when a hook was registered since the site's last search. A guard that noticed it has
-        had its recompile by now."""
+        """By now a guard that noticed a new hook has had its recompile."""
+        if site.hooks_searched == RemovableHandle.next_id:
+            return
         time_now = time.monotonic()
         if (
             site.searches < _FREE_SEARCHES

@@ -11,7 +11,6 @@ import traceback
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import torch
-from torch.utils.hooks import RemovableHandle
 
 from . import torch_api
 from .compiles import CompileNotes, frame_modules, module_of
@@ -115,8 +114,10 @@ class Recorder:
         self._undo.append(self._logs.close)
 
     def _watch_steps(self) -> None:
-        self._finder = StepFinder(self._events, self._on_step)
-        self._hooks = StepHooks(self._finder, self.shield, self._after_call)
+        is_wanted = self.settings.step_limit is not None or self._listeners["on_step"]
+        on_step = self._on_step if is_wanted else None
+        self._finder = StepFinder(self._events, self.shield, on_step, self._after_call)
+        self._hooks = StepHooks(self._finder, self.shield)
         self._undo.append(self._hooks.close)
 
     def _watch_compiles(self) -> None:
@@ -134,6 +135,8 @@ class Recorder:
                 return self._finder.discounting_nodes(compile_frame)
             except Exception as error:
                 self._notes.note_failure(error)
+                if self._finder is not None:
+                    self._finder.wants_call_end = True
                 raise
             finally:
                 self._frame = outer
@@ -168,15 +171,12 @@ class Recorder:
         if site is not None and self._frame is not None:
             self._late_hooks.note_graph(site, graph_module, frame_modules(self._frame))
 
-    def _after_call(self, outermost: Site | None) -> None:
+    def _after_call(self, site: Site) -> None:
         self._notes.note_call_end()
-        if outermost is not None and outermost.hooks_searched != RemovableHandle.next_id:
-            self._search_hooks(outermost)
+        self._search_hooks(site)
 
     def _on_step(self, index: int, source: str) -> None:
         limit = self.settings.step_limit
-        if limit is None and not self._listeners["on_step"]:
-            return
         if self._hooks is None or self._hooks.is_provisional(source):
             return
         self._tell("on_step", index, source)

@@ -7,7 +7,6 @@ import sys
 import weakref
 from typing import TYPE_CHECKING, Any
 
-import torch
 from torch.optim.optimizer import (
     register_optimizer_step_post_hook,
     register_optimizer_step_pre_hook,
@@ -17,39 +16,28 @@ from . import is_traced, step, step_listeners, torch_api
 from .steps import CALLS, MARKS, Site
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from types import FrameType
 
     from .faults import Shield
     from .steps import StepFinder
 
 
-def _nothing() -> None:
-    pass
-
-
 class StepHooks:
-    def __init__(
-        self, finder: StepFinder, shield: Shield, after_call: Callable[[Site | None], None]
-    ) -> None:
+    def __init__(self, finder: StepFinder, shield: Shield) -> None:
         self._finder = finder
-        self._after_call = after_call
-        self._leave = shield.around(self._leave_call)
-        self._enter = shield.around(self._enter_call, fallback=_nothing)
         self._mark = shield.around(finder.mark)
         self._call_hooks: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self._has_optimizer = False
         self._script_marks_steps: bool | None = None
         self._handles = self._watch_optimizers(shield)
         step_listeners.append(self._mark)
-        is_traced[0] = torch.compiler.is_dynamo_compiling
+        is_traced[0] = torch_api.tracing_probe()
         torch_api.hide_from_dynamo(step)
-        torch_api.hide_from_dynamo(_nothing)
 
     def watch(self, context: Any, module: Any) -> None:
         if context not in self._call_hooks:
             site = Site(None if module is None else weakref.ref(module))
-            self._call_hooks[context] = hook = functools.partial(self._enter, site)
+            self._call_hooks[context] = hook = functools.partial(self._finder.enter_call, site)
             torch_api.call_hooks(context).append(hook)
 
     def is_provisional(self, source: str) -> bool:
@@ -71,34 +59,24 @@ class StepHooks:
         for context, hook in list(self._call_hooks.items()):
             torch_api.call_hooks(context).remove(hook)
 
-    def _enter_call(self, site: Site) -> Callable[[], None]:
-        self._finder.enter_call(site)
-        return self._leave
-
-    def _leave_call(self) -> None:
-        self._after_call(self._finder.leave_call())
+    def _note_inlined_optimizer(self) -> None:
+        if (site := self._finder.current_site) is not None:
+            site.holds_optimizer = True
 
     def _watch_optimizers(self, shield: Shield) -> list[Any]:
         # Dynamo inlines these hooks into a compiled optimizer step. Anything that it could not
         # trace, torch.compiler.disable included, would add a graph break there.
-        is_inlined = torch.compiler.is_dynamo_compiling
+        is_inlined = torch_api.tracing_probe()
+        is_inlined_and_noted = torch_api.tracing_probe(shield.around(self._note_inlined_optimizer))
         before = shield.around(self._finder.before_optimizer)
         after = shield.around(self._finder.after_optimizer)
-
-        def note_inlining() -> None:
-            if (site := self._finder.current_site) is not None:
-                site.holds_optimizer = True
-
-        torch.compiler.assume_constant_result(note_inlining)  # So it runs while Dynamo traces.
 
         def pre_hook(optimizer: Any, args: Any, kwargs: Any) -> None:
             if not is_inlined():
                 before(optimizer)
 
         def post_hook(optimizer: Any, args: Any, kwargs: Any) -> None:
-            if is_inlined():
-                note_inlining()
-            else:
+            if not is_inlined_and_noted():
                 after(optimizer)
 
         torch_api.hide_from_dynamo(pre_hook)

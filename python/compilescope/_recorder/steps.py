@@ -8,17 +8,21 @@ optimizer  A step ends with the last optimizer step before the next forward pass
            shows in the count of autograd nodes, so it need not be compiled.
 marks      A step ends at compilescope.step().
 
-This is the recorder's hot path: it keeps nothing for past steps.
+This is the recorder's hot path. It runs with cold caches, where each Python call costs about a
+microsecond, so it makes few, and it keeps nothing for past steps.
 """
 
 from __future__ import annotations
 
 import sys
 import threading
+from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any
 
+from torch.utils.hooks import RemovableHandle
+
 from . import torch_api
-from .events import now
+from .events import epoch_microseconds
 
 if TYPE_CHECKING:
     import weakref
@@ -26,12 +30,15 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from .events import EventLog
+    from .faults import Shield
 
 CALLS, OPTIMIZER, MARKS = "calls", "optimizer", "marks"
 
 # Early steps are written one by one, so that a killed job loses none; later ones in batches.
 _UNBATCHED_STEPS = 100
-_BATCH_MICROSECONDS = 20_000
+_BATCH_NANOSECONDS = 20_000_000
+# How many calls of a site are examined for what it is, while there is no optimizer step.
+_EXAMINED_CALLS = 4
 
 
 class Site:
@@ -39,93 +46,121 @@ class Site:
 
     def __init__(self, module: weakref.ref[Any] | None) -> None:
         self.module = module
+        self.calls = 0
+        self.last_step: int | None = None
         self.is_forward = False
         self.holds_optimizer = False  # In a graph, where its hooks do not run.
-        self.last_step: int | None = None
-        self.repeats_in_module = False
         # Kept here for late_hooks.py, to spare each call a look-up.
         self.hooks_searched = -1
         self.searches = 0
         self.last_search = 0.0
 
 
-class _PerThread(threading.local):
+class _Thread:
     depth = 0
     site: Site | None = None  # Of the outermost call, unless it is made during a backward pass.
-    nodes_at_call = 0
+    nodes_at_call: int | None = None
     groups_at_call = 0
     nodes_at_optimizer: int | None = None
     nodes_made_by_compiles = 0
 
 
-class StepFinder:
-    """Calls `on_step(index, source)` once a step is known to be over."""
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.state = _Thread()
 
-    def __init__(self, events: EventLog, on_step: Callable[[int, str], None]) -> None:
+
+class StepFinder:
+    """`on_step(index, source)` is called once a step is known to be over. `after_call(site)` is
+    called after an outermost call if a hook was registered or `wants_call_end` is set."""
+
+    def __init__(
+        self,
+        events: EventLog,
+        shield: Shield,
+        on_step: Callable[[int, str], None] | None,
+        after_call: Callable[[Site], None],
+    ) -> None:
         self._events = events
-        self._on_step = on_step
+        self._warn = shield.around(shield.warn)
+        self._flush = shield.around(self._write_steps)
+        self._on_step = on_step and shield.around(on_step)
+        self._after_call = shield.around(after_call)
         self._sequence_number, self._backward_pass = torch_api.autograd_counters()
         self._module_call = torch_api.module_call_code()
-        self._thread = _PerThread()
+        self._per_thread = _PerThread()
+        self._is_broken = False
+        self.wants_call_end = False
+        # The shield is too slow for each call, so these methods guard and hide themselves.
+        for method in (*vars(StepFinder).values(), _PerThread.__init__):
+            if hasattr(method, "__code__"):
+                torch_api.hide_from_dynamo(method)
         self.restart()
 
     def restart(self) -> None:
         self.source = CALLS
         self.finished = 0
-        self._origin = self._start = self._end = now()
+        self._origin = self._start = self._end = perf_counter_ns()
+        self._unwritten: list[tuple[str, int, int]] = []
         self._last_flush = 0
+        self._is_listed = False  # Whether the current step has its entry, with an early end.
         self._first_site: Site | None = None
-        self._is_written = False  # Whether the current step has had its line, with an early end.
+        self._has_shared_site = False  # One that is called repeatedly within a module's call.
         self._stepped: set[int] = set()  # The optimizers of the current step.
         self._groups = 0  # Counts steps that have reached their optimizer.
         self._stepped_in_pass = -1
         self._called_since_optimizer = False
 
-    def enter_call(self, site: Site) -> None:
-        thread = self._thread
-        thread.depth += 1
-        if thread.depth > 1:
-            return
-        if self._backward_pass() != -1:
-            thread.site = None
-            return
-        thread.site = site
-        if not site.is_forward:
-            thread.nodes_at_call = self._nodes()
-            thread.groups_at_call = self._groups
-        if self.source is OPTIMIZER:
-            self._called_since_optimizer = True
-            if site.is_forward and self._is_written:
-                self._finish_step()
-            elif site.holds_optimizer:
-                self.before_optimizer(site)
-        elif self.source is CALLS:
-            self._note_call(site)
-
     @property
     def current_site(self) -> Site | None:
-        return self._thread.site if self._thread.depth else None
+        thread = self._per_thread.state
+        return thread.site if thread.depth else None
 
-    def leave_call(self) -> Site | None:
-        """Returns the call's site if it was an outermost one."""
-        thread = self._thread
-        thread.depth -= 1
-        site = thread.site
-        if thread.depth > 0 or site is None:
-            return None
-        if self.source is CALLS:
-            self._reach(now())
-        if not site.is_forward and self._nodes() != thread.nodes_at_call:
-            site.is_forward = True
-            follows_optimizer = self._is_written and thread.groups_at_call == self._groups
-            if self.source is OPTIMIZER and follows_optimizer:
-                self._finish_step()
-        if site.holds_optimizer:
-            self.after_optimizer(site)
-        return site
+    def enter_call(self, site: Site) -> Callable[[], None]:
+        """Returns what to call as the call ends."""
+        try:
+            thread = self._per_thread.state
+            thread.depth += 1
+            if thread.depth == 1:
+                thread.site = None if self._backward_pass() != -1 else site
+            if thread.depth > 1 or thread.site is None:
+                return self._leave_call
+            site.calls += 1
+            if not site.is_forward and (self.source is OPTIMIZER or site.calls <= _EXAMINED_CALLS):
+                thread.nodes_at_call, thread.groups_at_call = self._nodes(), self._groups
+            if self.source is CALLS:
+                self._note_call(site)
+            elif self.source is OPTIMIZER:
+                self._called_since_optimizer = True
+                if site.is_forward and self._is_listed:
+                    self._finish_step()
+                elif site.holds_optimizer:
+                    self.before_optimizer(site)
+        except Exception as error:
+            self._fail(error)
+        return self._leave_call
+
+    def _leave_call(self) -> None:
+        try:
+            thread = self._per_thread.state
+            thread.depth -= 1
+            site = thread.site
+            if thread.depth > 0 or site is None:
+                return
+            if self.source is CALLS:
+                self._reach()
+            if thread.nodes_at_call is not None:
+                self._examine_call(site, thread)
+            if site.holds_optimizer:
+                self.after_optimizer(site)
+            if self.wants_call_end or site.hooks_searched != RemovableHandle.next_id:
+                self.wants_call_end = False
+                self._after_call(site)
+        except Exception as error:
+            self._fail(error)
 
     def before_optimizer(self, optimizer: object) -> None:
-        if self.source is not OPTIMIZER or not self._is_written:
+        if self.source is not OPTIMIZER or not self._is_listed:
             return
         backward_pass = self._backward_pass()
         if backward_pass != -1:
@@ -140,29 +175,33 @@ class StepFinder:
     def after_optimizer(self, optimizer: object) -> None:
         if self.source is MARKS:
             return
+        thread = self._per_thread.state
+        if thread.depth and thread.site is not None:
+            thread.site.holds_optimizer = False  # Dynamo traced the hook, but left it to run.
         if self.source is CALLS:
             self._switch_to(OPTIMIZER)
         self._stepped_in_pass = backward_pass = self._backward_pass()
-        if self._is_written and backward_pass == -1 and self._has_run_forward():
+        if self._is_listed and backward_pass == -1 and self._has_run_forward():
             self._finish_step()  # The forward pass ran in the optimizer's closure.
-        self._thread.nodes_at_optimizer = self._nodes() if backward_pass == -1 else None
+        thread.nodes_at_optimizer = self._nodes() if backward_pass == -1 else None
         self._called_since_optimizer = False
-        self._groups += not self._is_written
+        self._groups += not self._is_listed
         self._stepped.add(id(optimizer))
-        self._reach(now())
+        self._reach()
 
     def mark(self) -> None:
         if self.source is not MARKS:
             self._switch_to(MARKS)
-        self._reach(now())
+        self._reach()
         self._finish_step()
 
     def close(self) -> None:
         """The process ends, and with it a step that has reached its last event."""
-        if self._is_written:
+        if self._is_listed:
             self._finish_step()
+        self._write_steps()
         if self.finished:
-            self._events.write("last_step_end", end=self._end)
+            self._events.write("last_step_end", end=epoch_microseconds(self._end))
 
     def discounting_nodes(self, compile_frame: Callable[[], Any]) -> Any:
         """Tracing makes autograd nodes too, but is no forward pass."""
@@ -170,27 +209,39 @@ class StepFinder:
         try:
             return compile_frame()
         finally:
-            self._thread.nodes_made_by_compiles += self._sequence_number() - before
+            self._per_thread.state.nodes_made_by_compiles += self._sequence_number() - before
+
+    def _fail(self, error: Exception) -> None:
+        if not self._is_broken:
+            self._is_broken = True
+            self._warn(f"the recorder's step finder failed, so steps may be wrong: {error!r}")
 
     def _nodes(self) -> int:
-        return self._sequence_number() - self._thread.nodes_made_by_compiles
+        return self._sequence_number() - self._per_thread.state.nodes_made_by_compiles
 
     def _has_run_forward(self) -> bool:
-        return self._thread.nodes_at_optimizer not in (None, self._nodes())
+        return self._per_thread.state.nodes_at_optimizer not in (None, self._nodes())
+
+    def _examine_call(self, site: Site, thread: _Thread) -> None:
+        site.is_forward = self._nodes() != thread.nodes_at_call
+        thread.nodes_at_call = None
+        follows_optimizer = self._is_listed and thread.groups_at_call == self._groups
+        if site.is_forward and self.source is OPTIMIZER and follows_optimizer:
+            self._finish_step()
 
     def _note_call(self, site: Site) -> None:
         if self._first_site is None:
             self._first_site = site
-            self._origin = self._start = now()
-        is_repeat = site.last_step == self.finished or (
+            self._origin = self._start = perf_counter_ns()
+        ends_step = site.last_step == self.finished or (
             site is self._first_site and site.last_step is not None
         )
-        if is_repeat or site.last_step is None or site.repeats_in_module:
-            if self._is_in_known_module_call():
-                site.repeats_in_module = site.repeats_in_module or is_repeat
-            elif is_repeat and self._is_written:
-                self._end = now()
-                self._finish_step()
+        may_be_shared = self._has_shared_site or site.calls <= _EXAMINED_CALLS
+        if may_be_shared and self._is_in_known_module_call():
+            self._has_shared_site = self._has_shared_site or ends_step
+        elif ends_step and self._is_listed:
+            self._end = perf_counter_ns()
+            self._finish_step()
         site.last_step = self.finished
 
     def _is_in_known_module_call(self) -> bool:
@@ -210,24 +261,29 @@ class StepFinder:
         self.source = source
         self.finished = 0
         self._start = self._origin
-        self._is_written = False
+        self._is_listed = False
 
-    def _reach(self, time: int) -> None:
-        """The current step lasts at least until `time`. The next step's start corrects its end."""
-        self._end = time
-        if self._is_written:
-            return
-        self._is_written = True
-        self._events.add_line(
-            f'{{"event":"step","source":"{self.source}","start":{self._start},"end":{time}}}\n'
-        )
-        if self.finished < _UNBATCHED_STEPS or time - self._last_flush > _BATCH_MICROSECONDS:
-            self._last_flush = time
-            self._events.flush()
+    def _reach(self) -> None:
+        """The current step lasts at least until now. The next step's start corrects its end."""
+        self._end = end = perf_counter_ns()
+        if not self._is_listed:
+            self._is_listed = True
+            self._unwritten.append((self.source, self._start, end))
+            if self.finished < _UNBATCHED_STEPS or end - self._last_flush > _BATCH_NANOSECONDS:
+                self._last_flush = end
+                self._flush()
 
     def _finish_step(self) -> None:
         self._start = self._end
-        self._is_written = False
+        self._is_listed = False
         self._stepped.clear()
         self.finished += 1
-        self._on_step(self.finished - 1, self.source)
+        if self._on_step is not None:
+            self._on_step(self.finished - 1, self.source)
+
+    def _write_steps(self) -> None:
+        steps, self._unwritten = self._unwritten, []
+        for source, start, end in steps:
+            times = f'"start":{epoch_microseconds(start)},"end":{epoch_microseconds(end)}'
+            self._events.add_line(f'{{"event":"step","source":"{source}",{times}}}\n')
+        self._events.flush()

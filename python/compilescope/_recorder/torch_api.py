@@ -68,6 +68,25 @@ def hide_from_dynamo(function: Callable[..., Any]) -> None:
     torch._dynamo.eval_frame.skip_code(function.__code__)
 
 
+def tracing_probe(when_traced: Callable[[], None] | None = None) -> Callable[[], bool]:
+    """A function that is true where Dynamo traces its call, and then also calls `when_traced`.
+
+    torch.compiler.is_dynamo_compiling would make Dynamo keep a frame that it would have skipped.
+    """
+    thread = torch._guards._TLS
+
+    def is_traced() -> bool:
+        if vars(thread).get("compile_context") is None:
+            return False
+        if when_traced is not None:
+            when_traced()
+        return True
+
+    hide_from_dynamo(is_traced)
+    torch.compiler.assume_constant_result(is_traced)  # So Dynamo runs it instead of tracing it.
+    return is_traced
+
+
 def autograd_counters() -> tuple[Callable[[], int], Callable[[], int]]:
     """Readers of how many autograd nodes this thread has made, and of the running backward
     pass's number, which is -1 outside one."""

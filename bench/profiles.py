@@ -1,0 +1,50 @@
+"""Reads a profile of several gigabytes, made by repeating a real one, beside `wc -l`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import interleaved, program
+
+SCRIPT = Path(__file__).resolve().parent.parent / "examples" / "subclass_overhead.py"
+
+
+def repeat(profile: Path, target: Path, size: float) -> None:
+    events = [e for e in json.loads(profile.read_text())["traceEvents"] if e["ph"] == "X"]
+    times = [event.pop("ts") for event in events]
+    period = max(times) - min(times) + 1e5
+    rests = [json.dumps(event)[1:] for event in events]
+    with target.open("w") as file:
+        file.write('{"schemaVersion": 1, "traceEvents": [\n')
+        shift = 0.0
+        while file.tell() < size:
+            lines = zip(times, rests, strict=True)
+            file.write("".join(f'{{"ts": {time + shift:.3f}, {rest},\n' for time, rest in lines))
+            shift += period
+        file.write("{}]}\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gigabytes", type=float, default=3)
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = Path(folder) / "small.json", Path(folder) / "large.json"
+        subprocess.run(
+            [sys.executable, SCRIPT, "--profile", small], check=True, capture_output=True
+        )
+        repeat(small, large, args.gigabytes * 1e9)
+        commands = {"wc -l": ["wc", "-l", large], "compilescope": [program(), "report", large]}
+        for name, timing in interleaved(commands, args.rounds).items():
+            print(f"{name:14}{timing}")
+
+
+if __name__ == "__main__":
+    main()

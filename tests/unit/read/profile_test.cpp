@@ -1,0 +1,224 @@
+#include "model/profile.h"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "base/strings.h"
+#include "model/runtime.h"
+#include "read/evidence.h"
+#include "read/profile/accounting.h"
+#include "read/profile/parse.h"
+#include "rules/diagnose.h"
+
+namespace compilescope {
+namespace {
+
+using Events = std::vector<std::string>;
+
+std::string event(std::string_view name, int start, int duration, std::string_view arguments = "",
+                  int thread = 1, std::string_view category = "cpu_op") {
+  return fmt::format(R"({{"ph": "X", "cat": "{}", "name": "{}", "pid": 9, "tid": {},)"
+                     "\n"
+                     R"("ts": {}, "dur": {}, "args": {{{}}}}})",
+                     category, name, thread, start, duration, arguments);
+}
+
+std::string trace_of(const Events& events) {
+  return fmt::format(
+      R"({{"schemaVersion": 1, "INFO": ["a \" ]{{"], "traceEvents": [{}], "baseTimeNanoseconds": 7}})",
+      join(events, ",\n"));
+}
+
+// A function with one break, trained on a GPU: the backward pass has its own thread.
+void add_step(Events& events, int index) {
+  const int t = index * 1000;
+  const auto sequence = [&](int n) { return fmt::format(R"("Sequence number": {})", t + n); };
+  const std::string correlation = fmt::format(R"("correlation": {})", t);
+  const Events step = {
+      event(fmt::format("compilescope: step {}", index), t, 1000),
+      event("compilescope: call 0/0", t + 10, 400),
+      event("TorchDynamo Cache Lookup", t + 20, 30),
+      event("Torch-Compiled Region: 0/0", t + 50, 350),
+      event("compilescope: wrappers 0/0", t + 55, 100),
+      event("CompiledFunction", t + 60, 90, sequence(1)),
+      event("compilescope: graph", t + 70, 60),
+      event("cudaLaunchKernel", t + 80, 8, correlation, 1, "cuda_runtime"),
+      event("fused_kernel", t + 900, 300, correlation, 7, "kernel"),
+      event("aten::nonzero", t + 160, 40, sequence(2)),
+      event("TorchDynamo Cache Lookup", t + 210, 10),
+      event("Torch-Compiled Region: 1/0", t + 220, 170),
+      event("compilescope: wrappers 1/0", t + 222, 160),
+      event("compilescope: graph", t + 230, 150),
+      event("autograd::engine::evaluate_function: IndexBackward0", t + 450, 25, sequence(2), 2),
+      event("autograd::engine::evaluate_function: CompiledFunctionBackward", t + 500, 200,
+            sequence(1), 2),
+      event("CompiledFunctionBackward", t + 510, 180, sequence(1), 2),
+      event("compilescope: graph", t + 520, 110, "", 2),
+      event("Optimizer.step#SGD.step", t + 800, 120, "", 1, "user_annotation")};
+  events.insert(events.end(), step.begin(), step.end());
+}
+
+Events steps(int count) {
+  Events events;
+  for (int index = 0; index < count; ++index) {
+    add_step(events, index);
+  }
+  return events;
+}
+
+Report report_of(const std::string& trace) {
+  return diagnose(read_evidence_in_memory({{"profile.json", trace}}));
+}
+
+std::vector<double> parts_of(const Report& report) {
+  std::vector<double> parts;
+  for (const StepPart& part : report.runtime->ranks.at(0).parts) {
+    parts.push_back(part.time.or_zero());
+  }
+  return parts;
+}
+
+// Guards, glue, forward wrappers and graphs, backward likewise, eager, hooks, accumulation,
+// optimizer, rest. Eager is the operator, its backward node and the Python around it.
+std::vector<double> expected_parts() {
+  return {40, 20 + 5 + 2 + 8, 40 + 10, 60 + 150, 70, 110, 40 + 25 + 25, 0, 0, 120, 275};
+}
+
+TEST(Profile, NestedRegionsAreCountedOnce) {
+  const Report report = report_of(trace_of(steps(3)));
+  const RankRuntime& rank = report.runtime->ranks.at(0);
+
+  EXPECT_EQ(parts_of(report), expected_parts());
+  EXPECT_EQ(rank.step_us, 1000);
+  ASSERT_EQ(rank.functions.size(), 2U);
+  EXPECT_EQ(rank.functions[0].name, "frame 0");
+  EXPECT_EQ(rank.functions[0].cost.guards.or_zero(), 30);
+  EXPECT_EQ(rank.functions[0].cost.backward.graph.or_zero(), 110);
+  EXPECT_EQ(rank.functions[1].cost.guards.or_zero(), 10);
+}
+
+TEST(Profile, AKernelBelongsToTheGraphThatLaunchedItWheneverItRuns) {
+  const Report report = report_of(trace_of(steps(3)));
+  const CompiledCost& first = report.runtime->ranks.at(0).functions.at(0).cost;
+
+  EXPECT_EQ(first.forward.device.or_zero(), 300);
+  EXPECT_EQ(first.launches.or_zero(), 8);
+  EXPECT_EQ(first.forward.graph.or_zero(), 60);
+}
+
+TEST(Profile, TheOrderOfEventsDoesNotMatter) {
+  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
+  Events events = steps(3);
+  for (int round = 0; round < 10; ++round) {
+    std::ranges::shuffle(events, random);
+    EXPECT_EQ(parts_of(report_of(trace_of(events))), expected_parts());
+  }
+}
+
+TEST(Profile, AStepThatCompilesIsLeftOut) {
+  Events events = steps(3);
+  events.push_back(event("entire_frame_compile (dynamo_timed)", 1420, 20));
+  const Report report = report_of(trace_of(events));
+
+  EXPECT_EQ(report.runtime->ranks.at(0).steps, 2);
+  EXPECT_EQ(report.runtime->ranks.at(0).steps_left_out, 1);
+}
+
+TEST(Profile, WithoutMarksStepsEndAtTheOptimizer) {
+  Events events = steps(4);
+  std::erase_if(events, [](const std::string& text) { return contains(text, "compilescope:"); });
+  events.push_back(event("Optimizer.step#Adam.step", 1930, 10, "", 1, "user_annotation"));
+  const Report report = report_of(trace_of(events));
+  const RankRuntime& rank = report.runtime->ranks.at(0);
+
+  EXPECT_EQ(rank.steps, 4);
+  EXPECT_EQ(rank.compiled.backward.graph.bound, Bound::kAtMost);
+  EXPECT_FALSE(rank.compiled.backward.wrappers.us);
+}
+
+// Hands out a few bytes at a time, so that every token is cut somewhere.
+class TrickleStream final : public ByteStream {
+ public:
+  TrickleStream(std::string_view bytes, std::size_t most) : source_(bytes), most_(most) {}
+  std::size_t read(std::span<char> buffer) override { return source_.read(buffer.first(most_)); }
+
+ private:
+  MemoryStream source_;
+  std::size_t most_;
+};
+
+TEST(Profile, BlocksMayEndAnywhere) {
+  const Events events = steps(1);
+  const std::string trace = trace_of(events);
+  for (const std::size_t size : {1, 2, 3, 7, 100}) {
+    TrickleStream stream(trace, size);
+    const ProfileFile file = parse_profile(stream);
+    EXPECT_EQ(file.store.events().size(), events.size());
+    EXPECT_EQ(file.base_time, 7);
+    EXPECT_FALSE(file.is_cut_short);
+  }
+}
+
+TEST(Profile, ACutFileKeepsItsWholeEventsAndSaysSo) {
+  const std::string trace = trace_of(steps(1));
+  for (std::size_t size = 0; size < trace.size(); size += 5) {
+    const std::string_view text = std::string_view(trace).substr(0, size);
+    MemoryStream stream(text);
+    ProfileFile file = parse_profile(stream);
+    EXPECT_TRUE(file.is_cut_short);
+    EXPECT_EQ(file.store.events().size(), split(text, "}}").size() - 1) << size;
+    ProcessProfile profile;
+    account_for(file, profile);
+  }
+}
+
+TEST(Profile, ABareQuoteInANameCostsOneEvent) {
+  Events events = steps(1);
+  events.insert(events.begin(), event("say \"hello", 1, 1));
+  const std::string trace = trace_of(events);
+  MemoryStream stream(trace);
+  const ProfileFile file = parse_profile(stream);
+
+  EXPECT_EQ(file.damaged_events, 1);
+  EXPECT_EQ(file.store.events().size(), events.size() - 1);
+}
+
+TEST(Profile, AFullStoreKeepsOnlyWholeSteps) {
+  constexpr std::size_t kCapacity = 200;
+  const std::string trace = trace_of(steps(100));
+  MemoryStream stream(trace);
+  ProfileFile file = parse_profile(stream, kCapacity);
+  EXPECT_LE(file.store.events().size(), kCapacity);
+
+  ProcessProfile profile;
+  account_for(file, profile);
+  ASSERT_GE(profile.steps.size(), 3U);
+  EXPECT_EQ(profile.steps.back().index, 99);
+  for (const ProfiledStep& step : profile.steps) {
+    EXPECT_EQ(step.frames.at(0).guards + step.frames.at(1).guards, 40);
+  }
+}
+
+TEST(Profile, OverheadIsAFindingOnlyWhereItMatters) {
+  const auto rules_for = [](int guards, int step, int kernel) {
+    const Report report = report_of(
+        trace_of({event("ProfilerStep#1", 0, step), event("TorchDynamo Cache Lookup", 0, guards),
+                  event("Torch-Compiled Region: 0/0", guards, 50),
+                  event("cuLaunchKernel", guards + 1, 5, R"("correlation": 1)", 1, "cuda_driver"),
+                  event("kernel", guards + 9, kernel, R"("correlation": 1)", 7, "kernel")}));
+    return report.findings.empty() ? "" : report.findings[0].rule;
+  };
+
+  EXPECT_EQ(rules_for(400, 1000, 10), "guard-overhead");
+  EXPECT_EQ(rules_for(400, 100'000, 10), "");
+  EXPECT_EQ(rules_for(40, 100, 10), "");
+  EXPECT_EQ(rules_for(400, 1000, 990), "");
+}
+
+}  // namespace
+}  // namespace compilescope

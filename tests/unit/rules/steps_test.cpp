@@ -1,0 +1,75 @@
+#include "rules/steps.h"
+
+#include <gtest/gtest.h>
+
+#include <string_view>
+#include <vector>
+
+#include "model/runtime.h"
+#include "rules/diagnose.h"
+
+namespace compilescope {
+namespace {
+
+// One letter a step: c compiles for 10 s, b compiles a backward graph likewise, p is profiled and
+// takes 3 s, and a dot takes 1 s.
+Process process_with(std::string_view pattern, StepSource source = StepSource::kOptimizer) {
+  ProcessRecording recording{.step_source = source};
+  for (const char letter : pattern) {
+    recording.steps.push_back({.index = static_cast<int>(recording.steps.size()),
+                               .seconds = letter == '.' ? 1.0 : (letter == 'p' ? 3.0 : 10.0),
+                               .compiles = letter == 'c' ? 1 : 0,
+                               .compiled_backward = letter == 'b',
+                               .is_profiled = letter == 'p'});
+  }
+  return {.recording = std::make_shared<const ProcessRecording>(recording)};
+}
+
+StepSummary summary_of(std::string_view pattern) {
+  return *summarize_steps({.processes = {process_with(pattern)}});
+}
+
+TEST(Steps, WarmUpEndsAtTheFirstQuietStretch) {
+  EXPECT_EQ(summary_of("c....").steady_from, 1);
+  EXPECT_EQ(summary_of("c.b...").steady_from, 3);
+  EXPECT_EQ(summary_of("c.b...").warmup_seconds, 21);
+  EXPECT_EQ(summary_of("cc.").steady_from, 2);
+  EXPECT_FALSE(summary_of("c.c.c").steady_from);
+  EXPECT_FALSE(summary_of("c").warmup_seconds);
+}
+
+TEST(Steps, LateAndProfiledStepsStayOutOfTheSteadyTime) {
+  const StepSummary summary = summary_of("c..pppppc.c");
+
+  EXPECT_EQ(summary.late_compile_steps, (std::vector{8, 10}));
+  EXPECT_EQ(summary.steady_step_seconds, 1);
+  EXPECT_EQ(summary.steady_steps, 3);
+}
+
+TEST(Steps, ARunGoesAsItsSlowestTrainerDoes) {
+  const auto summary =
+      summarize_steps({.processes = {process_with("c....."), process_with("c.c..."),
+                                     process_with("ccccccccc", StepSource::kCalls)}});
+
+  EXPECT_EQ(summary->steps, 6);
+  EXPECT_EQ(summary->steady_from, 3);
+}
+
+EagerComparison compared(std::string_view pattern, const std::vector<double>& eager) {
+  const Report report =
+      diagnose({.processes = {process_with(pattern)},
+                .job = std::make_shared<const Job>(Job{.eager_step_seconds = eager})});
+  return report.runtime->eager.value_or(EagerComparison());
+}
+
+TEST(Steps, CompilingIsRepaidWhenTheTwoRunsHaveTakenEquallyLong) {
+  // After 18 steps: 10 + 17 × 1 = 18 × 1.5.
+  EXPECT_EQ(compared("c.....", std::vector(6, 1.5)).repaid_at_step, 18);
+  EXPECT_EQ(compared("c.....", std::vector(6, 1.5)).speedup.median, 1.5);
+  EXPECT_EQ(compared("c.....", std::vector(6, 0.5)).worth, Worth::kSlower);
+  EXPECT_FALSE(compared("c.....", std::vector(6, 0.5)).repaid_at_step);
+  EXPECT_EQ(compared("c....", {1, 0.8, 1.3, 0.9, 1.2}).worth, Worth::kNoMeasurableDifference);
+}
+
+}  // namespace
+}  // namespace compilescope
