@@ -19,7 +19,8 @@ def one_rank():
 def test_every_workload_keeps_its_losses_and_its_compiles(tmp_path):
     command = [JOB_PYTHON, JOBS / "every_workload.py", EXAMPLES]
     plain = execute(*command, env=one_rank())
-    run = record(tmp_path / "run", *command, env=one_rank())
+    never_reached = ["--steps", "1000"]  # With a limit, the recorder uses all of its hooks.
+    run = record(tmp_path / "run", *command, flags=never_reached, env=one_rank())
 
     assert plain.stdout.count("\n== ") == 10
     assert run.stdout[: len(plain.stdout)] == plain.stdout

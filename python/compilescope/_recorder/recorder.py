@@ -114,10 +114,10 @@ class Recorder:
         self._undo.append(self._logs.close)
 
     def _watch_steps(self) -> None:
-        is_wanted = self.settings.step_limit is not None or self._listeners["on_step"]
-        on_step = self._on_step if is_wanted else None
+        is_awaited = self.settings.step_limit is not None or bool(self._listeners["on_step"])
+        on_step = self._on_step if is_awaited else None
         self._finder = StepFinder(self._events, self.shield, on_step, self._after_call)
-        self._hooks = StepHooks(self._finder, self.shield)
+        self._hooks = StepHooks(self._finder, self.shield, is_awaited)
         self._undo.append(self._hooks.close)
 
     def _watch_compiles(self) -> None:
@@ -162,6 +162,8 @@ class Recorder:
     def _before_compile(self, arguments: dict[str, Any]) -> None:
         if self._logs is not None:
             self._logs.switch_on()
+        if self._hooks is not None:
+            self._hooks.before_compile()
         self._stopper.announce()
         self._notes.note_start(arguments)
         self._tell("on_compile", str(arguments["compile_id"]))

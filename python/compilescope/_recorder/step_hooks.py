@@ -23,13 +23,17 @@ if TYPE_CHECKING:
 
 
 class StepHooks:
-    def __init__(self, finder: StepFinder, shield: Shield) -> None:
+    def __init__(self, finder: StepFinder, shield: Shield, is_awaited: bool) -> None:
+        """`is_awaited` says that somebody acts on the end of a step, and so needs it at once."""
         self._finder = finder
+        self._before_optimizer = shield.around(lambda own, *_: finder.before_optimizer(own))
+        self._pre_hook: Any = None
+        self._may_use_pre_hook = is_awaited
         self._mark = shield.around(finder.mark)
         self._call_hooks: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self._has_optimizer = False
         self._script_marks_steps: bool | None = None
-        self._handles = self._watch_optimizers(shield)
+        self._post_hook = self._watch_optimizers(shield)
         step_listeners.append(self._mark)
         is_traced[0] = torch_api.tracing_probe()
         torch_api.hide_from_dynamo(step)
@@ -54,37 +58,48 @@ class StepHooks:
 
     def close(self) -> None:
         step_listeners.remove(self._mark)
-        for handle in self._handles:
-            handle.remove()
+        self._post_hook.remove()
+        self._drop_pre_hook()
         for context, hook in list(self._call_hooks.items()):
             torch_api.call_hooks(context).remove(hook)
 
+    def before_compile(self) -> None:
+        self._drop_pre_hook()
+
     def _note_inlined_optimizer(self) -> None:
+        self._may_use_pre_hook = False
         if (site := self._finder.current_site) is not None:
             site.holds_optimizer = True
 
-    def _watch_optimizers(self, shield: Shield) -> list[Any]:
-        # Dynamo inlines these hooks into a compiled optimizer step. Anything that it could not
+    def _watch_optimizers(self, shield: Shield) -> Any:
+        # Dynamo inlines this hook into a compiled optimizer step. Anything that it could not
         # trace, torch.compiler.disable included, would add a graph break there.
-        is_inlined = torch_api.tracing_probe()
-        is_inlined_and_noted = torch_api.tracing_probe(shield.around(self._note_inlined_optimizer))
-        before = shield.around(self._finder.before_optimizer)
-        after = shield.around(self._finder.after_optimizer)
-
-        def pre_hook(optimizer: Any, args: Any, kwargs: Any) -> None:
-            if not is_inlined():
-                before(optimizer)
+        is_inlined = torch_api.tracing_probe(shield.around(self._note_inlined_optimizer))
+        after = shield.around(
+            self._after_optimizer if self._may_use_pre_hook else self._finder.after_optimizer
+        )
 
         def post_hook(optimizer: Any, args: Any, kwargs: Any) -> None:
-            if not is_inlined_and_noted():
+            if not is_inlined():
                 after(optimizer)
 
-        torch_api.hide_from_dynamo(pre_hook)
         torch_api.hide_from_dynamo(post_hook)
-        return [
-            register_optimizer_step_pre_hook(pre_hook),
-            register_optimizer_step_post_hook(post_hook),
-        ]
+        return register_optimizer_step_post_hook(post_hook)
+
+    def _after_optimizer(self, optimizer: object) -> None:
+        """Where no compiled call begins a step, only a pre-hook sees that before parameters change.
+        But any pre-hook changes how torch 2.14 compiles an optimizer, so it is never there while
+        Dynamo traces, nor once an optimizer has run under torch.compile."""
+        self._finder.after_optimizer(optimizer)
+        if self._finder.current_site is not None:
+            self._may_use_pre_hook = False
+        if self._pre_hook is None and self._may_use_pre_hook:
+            self._pre_hook = register_optimizer_step_pre_hook(self._before_optimizer)
+
+    def _drop_pre_hook(self) -> None:
+        if self._pre_hook is not None:
+            self._pre_hook.remove()
+        self._pre_hook = None
 
 
 def _running_code_marks_steps() -> bool:

@@ -180,9 +180,9 @@ class StepFinder:
             thread.site.holds_optimizer = False  # Dynamo traced the hook, but left it to run.
         if self.source is CALLS:
             self._switch_to(OPTIMIZER)
+        elif self._is_listed:
+            self.before_optimizer(optimizer)  # It may not have been called, or before a closure.
         self._stepped_in_pass = backward_pass = self._backward_pass()
-        if self._is_listed and backward_pass == -1 and self._has_run_forward():
-            self._finish_step()  # The forward pass ran in the optimizer's closure.
         thread.nodes_at_optimizer = self._nodes() if backward_pass == -1 else None
         self._called_since_optimizer = False
         self._groups += not self._is_listed

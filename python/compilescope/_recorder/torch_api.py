@@ -182,6 +182,11 @@ def inlined_module_ids(graph_module: Any) -> set[int]:
 
 
 def backend_name(compiler: Any) -> str | None:
+    wrapped = getattr(compiler, "_torchdynamo_orig_backend", None) or getattr(
+        compiler, "_torchdynamo_orig_callable", compiler
+    )
+    splitter = getattr(wrapped, "__self__", None)  # DDPOptimizer, around the user's backend.
+    compiler = getattr(splitter, "backend_compile_fn", compiler)
     for attribute in ("_compiler_name", "compiler_name", "__name__"):
         if isinstance(name := getattr(compiler, attribute, None), str):
             return name
