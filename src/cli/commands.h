@@ -10,6 +10,7 @@ namespace compilescope {
 // Each is defined in the file of its name.
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_report_command();
+std::unique_ptr<Command> make_show_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_rules_command();
