@@ -8,9 +8,11 @@
 
 #include "base/error.h"
 #include "base/wording.h"
+#include "cli/browser.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/reporting.h"
+#include "read/artifacts/store.h"
 #include "read/evidence.h"
 #include "rules/diagnose.h"
 #include "trial/eager_run.h"
@@ -34,6 +36,17 @@ bool wait_for_other_nodes(const fs::path& folder) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
   return true;
+}
+
+// Graphs and generated code wait in a temporary file. Without room for that, there is still a
+// report.
+Report report_with_artifacts(const fs::path& folder, std::optional<ArtifactStore>& artifacts) {
+  try {
+    return report_on({folder.string()}, {}, &artifacts.emplace());
+  } catch (const Error&) {
+    artifacts.reset();
+    return report_on({folder.string()});
+  }
 }
 
 class RunCommand final : public Command {
@@ -65,6 +78,7 @@ class RunCommand final : public Command {
                          1},
                         {"--compare-eager", "",
                          "Run the job uncompiled too, and compare the speeds", &compare_eager_},
+                        {"--open", "", "Open the HTML report in a browser", &opens_page_},
                         {"--all", "", "Show every finding, remedy and table", &render_.show_all}},
             .examples = {"compilescope run -- python train.py",
                          "compilescope run --steps 50 --profile -- python train.py",
@@ -121,14 +135,22 @@ class RunCommand final : public Command {
   }
 
   void report(const fs::path& folder) const {
-    const bool is_complete = wait_for_other_nodes(folder);
-    const Report report = report_on({folder.string()});
-    const fs::path saved = folder / "report.json";
-    if (is_complete || !fs::exists(saved)) {  // Else the node that ends last has written it.
-      write_report(report, "json", saved);
+    // Of several nodes, the one that ends last has the whole run to write.
+    const bool is_latest = wait_for_other_nodes(folder) || !fs::exists(folder / "report.json");
+    std::optional<ArtifactStore> artifacts;
+    const Report report = report_with_artifacts(folder, artifacts);
+    const fs::path page = folder / "report.html";
+    if (is_latest) {
+      keeping_the_status([&] { write_report(report, "json", folder / "report.json"); });
+      keeping_the_status([&] {
+        write_report(report, "html", page, {.artifacts = artifacts ? &*artifacts : nullptr});
+      });
     }
-    say(fmt::format("the evidence and report.json are in {}", folder.string()));
+    say(fmt::format("the evidence, report.json and report.html are in {}", folder.string()));
     write_report(report, "text", std::nullopt, render_);
+    if (opens_page_) {
+      open_in_browser(page);
+    }
   }
 
   std::optional<std::string> folder_;
@@ -137,6 +159,7 @@ class RunCommand final : public Command {
   std::optional<int> profile_steps_;
   std::optional<int> profile_from_;
   bool compare_eager_ = false;
+  bool opens_page_ = false;
   RenderOptions render_;
   std::vector<std::string> command_;
 };

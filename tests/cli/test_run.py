@@ -57,6 +57,14 @@ def test_a_job_killed_by_a_signal_gives_the_shells_status(tmp_path):
     assert json.loads(report.read_text())["job"]["exit_status"] == 137
 
 
+def test_the_folder_holds_both_reports_and_reads_back_cleanly(tmp_path):
+    compilescope("run", "-o", tmp_path, "--", "true")
+    again = compilescope("report", "--format", "json", tmp_path)
+
+    assert {path.name for path in tmp_path.iterdir()} == {"part-0", "report.json", "report.html"}
+    assert again.stdout == (tmp_path / "report.json").read_text()
+
+
 def test_the_default_folder_is_new_and_ignores_itself_in_git(tmp_path):
     execute("git", "init", "-q", cwd=tmp_path)
     for _ in range(2):
