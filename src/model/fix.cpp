@@ -5,7 +5,7 @@
 
 namespace compilescope {
 
-std::string_view to_string(Verdict verdict) {
+std::string_view to_string(TrialVerdict verdict) {
   constexpr std::array kNames{"kept",    "no-gain",         "slower",
                               "crashed", "changed-results", "less-compiled"};
   return kNames.at(static_cast<std::size_t>(verdict));
@@ -16,9 +16,9 @@ std::string_view to_string(Agreement agreement) {
   return kNames.at(static_cast<std::size_t>(agreement));
 }
 
-std::string_view to_string(Trend trend) {
+std::string_view to_string(Pace pace) {
   constexpr std::array kNames{"unknown", "no-measurable-difference", "faster", "slower"};
-  return kNames.at(static_cast<std::size_t>(trend));
+  return kNames.at(static_cast<std::size_t>(pace));
 }
 
 std::string_view to_string(Proof proof) {

@@ -37,7 +37,7 @@ struct Cure {
   friend bool operator==(const Cure&, const Cure&) = default;
 };
 
-enum class Verdict : std::uint8_t {
+enum class TrialVerdict : std::uint8_t {
   kKept,
   kNoGain,
   kSlower,
@@ -70,12 +70,12 @@ struct Measurement {
   std::optional<Timing> step;    // The median steady step. The range is between the quartiles.
 };
 
-enum class Trend : std::uint8_t { kUnknown, kNoDifference, kFaster, kSlower };
+enum class Pace : std::uint8_t { kUnknown, kNoDifference, kFaster, kSlower };
 
 struct Payoff {
-  Trend warmup = Trend::kUnknown;
-  Trend step = Trend::kUnknown;
-  // Where one trend is faster and the other slower: the step at which they cancel.
+  Pace warmup = Pace::kUnknown;
+  Pace step = Pace::kUnknown;
+  // Where one pace is faster and the other slower: the step at which they cancel.
   std::optional<std::int64_t> break_even_steps;
 };
 
@@ -83,7 +83,7 @@ struct TrialRecord {
   std::vector<std::string> cures;    // The ids of all that were switched on.
   std::vector<std::string> added;    // Those that were on trial,
   std::vector<std::string> dropped;  // or the one that was left out to see if it is needed.
-  Verdict verdict = Verdict::kNoGain;
+  TrialVerdict verdict = TrialVerdict::kNoGain;
   std::string reason;
   ResultCheck results;
   Measurement measurement;
@@ -131,9 +131,9 @@ struct FixReport {
   std::vector<std::string> notes;
 };
 
-std::string_view to_string(Verdict verdict);
+std::string_view to_string(TrialVerdict verdict);
 std::string_view to_string(Agreement agreement);
-std::string_view to_string(Trend trend);
+std::string_view to_string(Pace pace);
 std::string_view to_string(Proof proof);
 std::string_view to_string(FixEnding ending);
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "model/fix.h"
+#include "render/terminal.h"
+
+namespace compilescope {
+
+std::string fix_text(const FixReport& report, TerminalStyle style);
+// fix.json. Its keys are a promise: docs/fix.md describes them.
+std::string fix_json(const FixReport& report);
+
+// What was tried, and the reason for its verdict.
+std::string trial_sentence(const TrialRecord& trial);
+
+}  // namespace compilescope

@@ -1,0 +1,132 @@
+#include <optional>
+#include <string_view>
+
+#include "base/json_writer.h"
+#include "render/fix.h"
+#include "render/json.h"
+
+namespace compilescope {
+namespace {
+
+void write_timing(JsonWriter& json, const std::string& name, const std::optional<Timing>& timing) {
+  json.seconds_field(name + "_seconds", timing ? std::optional(timing->seconds) : std::nullopt);
+  json.key(name + "_spread");
+  if (!timing) {
+    json.null();
+    return;
+  }
+  json.object([&] {
+    json.seconds_field("low", timing->low);
+    json.seconds_field("high", timing->high);
+    json.field("samples", timing->samples);
+  });
+}
+
+void write_measurement_fields(JsonWriter& json, const Measurement& measurement) {
+  write_totals(json.key("totals"), measurement.totals);
+  json.key("ranks").array([&] {
+    for (const RankTotals& rank : measurement.ranks) {
+      json.object([&] {
+        json.field("rank", rank.rank);
+        write_totals(json.key("totals"), rank.totals);
+      });
+    }
+  });
+  json.field("steps", measurement.steps);
+  write_timing(json, "warmup", measurement.warmup);
+  write_timing(json, "step", measurement.step);
+}
+
+void write_results(JsonWriter& json, const ResultCheck& results) {
+  json.key("results").object([&] {
+    json.field("agreement", to_string(results.agreement));
+    json.text_field("detail", results.detail);
+  });
+}
+
+void write_trial(JsonWriter& json, const TrialRecord& trial) {
+  json.field("remedies", trial.cures);
+  json.field("added", trial.added);
+  json.field("dropped", trial.dropped);
+  json.field("verdict", to_string(trial.verdict));
+  json.field("reason", trial.reason);
+  write_results(json, trial.results);
+  write_measurement_fields(json, trial.measurement);
+  json.field("folder", trial.folder);
+}
+
+void write_cure(JsonWriter& json, const Cure& cure) {
+  json.field("id", cure.id);
+  json.field("summary", cure.summary);
+  json.field("code", cure.code);
+}
+
+void write_leftover(JsonWriter& json, const Leftover& leftover) {
+  json.field("id", leftover.finding.id);
+  json.field("rule", leftover.finding.rule);
+  json.field("title", leftover.finding.title);
+  write_location(json.key("location"), leftover.finding.location);
+  json.text_field("advice", leftover.advice);
+  json.text_field("rewrite", leftover.rewrite);
+}
+
+template <typename Item>
+void write_objects(JsonWriter& json, std::string_view key, const std::vector<Item>& items,
+                   void (*write_fields)(JsonWriter&, const Item&)) {
+  json.key(key).array([&] {
+    for (const Item& item : items) {
+      json.object([&] { write_fields(json, item); });
+    }
+  });
+}
+
+void write_patch(JsonWriter& json, const PatchRecord& patch) {
+  json.text_field("file", patch.file);
+  json.text_field("script", patch.script);
+  json.text_field("directory", patch.directory);
+  json.field("lines", patch.lines);
+  json.key("environment").object([&] {
+    for (const auto& [name, value] : patch.environment) {
+      json.field(name, value);
+    }
+  });
+  json.field("proof", to_string(patch.proof));
+  json.field("proof_detail", patch.proof_detail);
+  json.field("applied", patch.is_applied);
+}
+
+}  // namespace
+
+std::string fix_json(const FixReport& report) {
+  JsonWriter json(3);
+  json.object([&] {
+    json.field("schema", kFixSchema);
+    json.field("command", report.command);
+    json.text_field("torch_version", report.torch_version);
+    json.field("ending", to_string(report.ending));
+    json.field("runs", report.runs);
+    json.key("before").object([&] { write_measurement_fields(json, report.before); });
+    json.key("after").object([&] { write_measurement_fields(json, report.after); });
+    json.key("payoff").object([&] {
+      json.field("warmup", to_string(report.payoff.warmup));
+      json.field("step", to_string(report.payoff.step));
+      json.field("break_even_steps", report.payoff.break_even_steps);
+    });
+    write_objects(json, "remedies", report.cures, write_cure);
+    report.cures.empty() ? json.key("results").null() : write_results(json, report.results);
+    json.key("now_eager").array([&] {
+      for (const Location& line : report.now_eager) {
+        write_location(json, line);
+      }
+    });
+    write_objects(json, "trials", report.trials, write_trial);
+    write_objects(json, "remaining", report.leftovers, write_leftover);
+    json.key("patch");
+    report.patch ? json.object([&] { write_patch(json, *report.patch); }) : json.null();
+    json.field("notes", report.notes);
+  });
+  std::string text = json.take();
+  return text.ends_with('\n') ? text : text + "\n";
+}
+
+}  // namespace compilescope

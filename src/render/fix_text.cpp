@@ -1,0 +1,255 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/containers.h"
+#include "base/strings.h"
+#include "base/wording.h"
+#include "render/fix.h"
+#include "trial/job.h"
+
+namespace compilescope {
+namespace {
+
+constexpr std::size_t kLeftoversShown = 5;
+constexpr std::size_t kVerdictWidth = 17;
+
+using Row = std::vector<std::string>;
+
+std::string count_text(const std::optional<std::int64_t>& count) {
+  return count ? std::to_string(*count) : "unknown";
+}
+
+std::string timing_text(const std::optional<Timing>& timing) {
+  if (!timing) {
+    return "unknown";
+  }
+  const std::string middle = format_duration(timing->seconds);
+  return timing->samples == 1 ? middle + " (one sample)"
+                              : fmt::format("{} ({} to {})", middle, format_duration(timing->low),
+                                            format_duration(timing->high));
+}
+
+Row timing_row(std::string name, const std::optional<Timing>& before,
+               const std::optional<Timing>& after, Pace pace) {
+  Row row{std::move(name), timing_text(before), timing_text(after), ""};
+  switch (pace) {
+    case Pace::kFaster:
+      row[3] = fmt::format("{:.1f}× faster", before->seconds / after->seconds);
+      break;
+    case Pace::kSlower:
+      row[3] = fmt::format("{:.1f}× slower", after->seconds / before->seconds);
+      break;
+    case Pace::kNoDifference: row[3] = "no measurable difference"; break;
+    case Pace::kUnknown: row[3] = "too few steps to tell"; break;
+  }
+  return row;
+}
+
+void print_table(TerminalPage& page, const FixReport& report) {
+  constexpr std::array kCounts{std::pair{"Compiles", &Totals::compiles},
+                               std::pair{"Recompiles", &Totals::recompiles},
+                               std::pair{"Lines that break", &Totals::break_sites},
+                               std::pair{"Eager functions", &Totals::eager_frames},
+                               std::pair{"Limit hits", &Totals::limit_hits},
+                               std::pair{"Operators compiled", &Totals::captured_ops}};
+  std::vector<Row> rows;
+  for (const auto& [name, count] : kCounts) {
+    const auto before = report.before.totals.*count;
+    const auto after = report.after.totals.*count;
+    if (before != 0 || after != 0) {
+      rows.push_back({name, count_text(before), count_text(after), ""});
+    }
+  }
+  rows.push_back(
+      timing_row("Warm-up", report.before.warmup, report.after.warmup, report.payoff.warmup));
+  rows.push_back(
+      timing_row("Steady step", report.before.step, report.after.step, report.payoff.step));
+  page.table({{""}, {"Before"}, {"After"}, {""}}, rows);
+}
+
+void print_now_eager(TerminalPage& page, const std::vector<Location>& lines) {
+  std::map<std::pair<std::string, std::string>, std::vector<int>> by_function;
+  for (const Location& line : lines) {
+    by_function[{portable_path(line.file), line.function.str()}].push_back(line.line);
+  }
+  std::vector<std::string> places;
+  for (auto& [function, numbers] : by_function) {
+    sort_unique(numbers);
+    places.push_back(
+        fmt::format("{} ({}:{})", function.second, function.first, format_ranges(numbers)));
+  }
+  if (!places.empty()) {
+    page.paragraph(list_in_words(places, 6) + ".", 0, Tone::kPlain,
+                   {"Now runs eagerly: ", Tone::kWarning});
+  }
+}
+
+void print_outcome(TerminalPage& page, const FixReport& report) {
+  for (const Cure& cure : report.cures) {
+    page.paragraph(cure.summary, 0, Tone::kStrong, {"Kept: ", Tone::kGood});
+  }
+  page.blank_line();
+  print_table(page, report);
+  page.blank_line();
+  const bool is_verified = report.results.agreement == Agreement::kSame;
+  page.paragraph(report.results.detail + ".", 0, Tone::kPlain,
+                 is_verified ? Span{"Same results: ", Tone::kGood}
+                             : Span{"Results not verified: ", Tone::kWarning});
+  if (const auto steps = report.payoff.break_even_steps) {
+    page.paragraph(fmt::format("{} after about {}.",
+                               report.payoff.step == Pace::kSlower
+                                   ? "Each step is slower, so this stops paying"
+                                   : "The warm-up is longer, so this pays",
+                               counted(*steps, "step")));
+  } else if (report.payoff.step == Pace::kSlower) {
+    page.paragraph("Each step is slower, and no shorter warm-up was measured to pay for that.", 0,
+                   Tone::kWarning);
+  }
+  print_now_eager(page, report.now_eager);
+}
+
+void print_no_cure(TerminalPage& page, const FixReport& report) {
+  const std::string compiles = counted(report.before.totals.compiles.value_or(0), "compile");
+  if (report.ending != FixEnding::kComplete) {
+    page.paragraph(fmt::format("No cure was found so far for the job's {}.", compiles), 0,
+                   Tone::kStrong);
+  } else if (!report.trials.empty()) {
+    page.paragraph(fmt::format("No remedy passed its trial, so there is no patch. The job still "
+                               "makes {}.",
+                               compiles),
+                   0, Tone::kStrong);
+  } else if (!report.leftovers.empty()) {
+    page.paragraph(fmt::format("No setting or wrapper applies to this job's trouble, so there is "
+                               "no patch. It makes {}.",
+                               compiles),
+                   0, Tone::kStrong);
+  } else {
+    page.paragraph(fmt::format("Nothing to fix: {} in {}, and no trouble found.", compiles,
+                               counted(report.before.steps, "step")),
+                   0, Tone::kGood);
+  }
+}
+
+void print_trials(TerminalPage& page, const std::vector<TrialRecord>& trials) {
+  if (!trials.empty()) {
+    page.heading("Trials");
+  }
+  for (const TrialRecord& trial : trials) {
+    const Tone tone = trial.verdict == TrialVerdict::kKept     ? Tone::kGood
+                      : trial.verdict == TrialVerdict::kNoGain ? Tone::kFaint
+                                                               : Tone::kBad;
+    page.paragraph(trial_sentence(trial), 2, Tone::kPlain,
+                   {fmt::format("{:<{}}", to_string(trial.verdict), kVerdictWidth), tone});
+  }
+}
+
+void print_leftovers(TerminalPage& page, const std::vector<Leftover>& leftovers) {
+  if (!leftovers.empty()) {
+    page.heading("Left for you to rewrite (not tested)");
+  }
+  for (std::size_t i = 0; i < std::min(leftovers.size(), kLeftoversShown); ++i) {
+    const Leftover& leftover = leftovers[i];
+    page.paragraph(leftover.finding.title, 2, Tone::kPlain, {fmt::format("{}. ", i + 1)});
+    if (const auto& line = leftover.finding.location) {
+      page.line({{short_place(*line) + " │ ", Tone::kFaint},
+                 {std::string(trim(line->code)), Tone::kCode}},
+                7);
+    }
+    page.paragraph(leftover.advice, 5);
+    if (!leftover.rewrite.empty()) {
+      page.code(leftover.rewrite, 7);
+    }
+    page.blank_line();
+  }
+  if (leftovers.size() > kLeftoversShown) {
+    page.paragraph(fmt::format("{} more are in fix.json.", leftovers.size() - kLeftoversShown), 2);
+  }
+}
+
+void print_lines_to_add(TerminalPage& page, const PatchRecord& patch) {
+  page.heading("What to add");
+  page.paragraph("There is no script to patch. Run these lines before the first torch.compile:");
+  page.blank_line();
+  page.code(patch.lines, 2);
+  page.blank_line();
+  if (!patch.environment.empty()) {
+    page.paragraph("Or set these variables, which PyTorch reads into the same settings:");
+  }
+  for (const auto& [name, value] : patch.environment) {
+    page.code(fmt::format("export {}={}", name, shell_words({value})), 2);
+  }
+}
+
+void print_patch(TerminalPage& page, const PatchRecord& patch) {
+  page.heading("Patch");
+  for (const std::string_view line : split(trim_end(patch.diff), "\n")) {
+    page.line({{std::string(trim_end(line)), line.starts_with('+') ? Tone::kGood : Tone::kFaint}},
+              2);
+  }
+  page.blank_line();
+  page.paragraph(patch.proof_detail + ".", 0, Tone::kPlain,
+                 patch.proof == Proof::kPassed ? Span{"Proved: ", Tone::kGood}
+                 : patch.proof == Proof::kFailed
+                     ? Span{"The patched copy did not repeat the trial: ", Tone::kBad}
+                     : Span{"Not proved: ", Tone::kWarning});
+  if (patch.is_applied) {
+    page.paragraph(fmt::format("Applied to {}.", patch.script));
+  } else if (patch.proof == Proof::kFailed) {
+    page.paragraph(
+        "The script may undo these lines, or use torch.compile before them. Move them "
+        "by hand; the patch is in " +
+        patch.file);
+  } else {
+    page.line({{"Apply it: "},
+               {patch.directory.empty()
+                    ? shell_words({"git", "apply", patch.file})
+                    : fmt::format("{} < {}", shell_words({"patch", "-p1", "-d", patch.directory}),
+                                  shell_words({patch.file})),
+                Tone::kCode}});
+  }
+}
+
+}  // namespace
+
+std::string trial_sentence(const TrialRecord& trial) {
+  if (trial.dropped.empty()) {
+    return fmt::format("{}: {}", list_in_words(trial.added), trial.reason);
+  }
+  return fmt::format("without {}: {}, so it {}", list_in_words(trial.dropped), trial.reason,
+                     trial.verdict == TrialVerdict::kKept ? "goes" : "stays");
+}
+
+std::string fix_text(const FixReport& report, TerminalStyle style) {
+  TerminalPage page(style);
+  page.paragraph(
+      fmt::format("{} · torch {} · {} of {}", shell_words(report.command), report.torch_version,
+                  counted(report.runs, "run"), counted(report.before.steps, "step")),
+      0, Tone::kFaint);
+  page.blank_line();
+  if (report.ending != FixEnding::kComplete) {
+    page.paragraph(fmt::format("{} This is what was learned until then.",
+                               report.ending == FixEnding::kInterrupted ? "Interrupted."
+                                                                        : "The budget ran out."),
+                   0, Tone::kWarning);
+  }
+  report.cures.empty() ? print_no_cure(page, report) : print_outcome(page, report);
+  print_trials(page, report.trials);
+  print_leftovers(page, report.leftovers);
+  if (report.patch) {
+    report.patch->file.empty() ? print_lines_to_add(page, *report.patch)
+                               : print_patch(page, *report.patch);
+  }
+  for (const std::string& note : report.notes) {
+    page.paragraph(note, 0, Tone::kWarning);
+  }
+  return page.text();
+}
+
+}  // namespace compilescope
