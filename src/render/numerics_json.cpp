@@ -1,0 +1,149 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <string_view>
+
+#include "base/json_writer.h"
+#include "render/json.h"
+#include "render/numerics.h"
+
+namespace compilescope {
+namespace {
+
+constexpr int kSchema = 1;
+constexpr int kIndentedDepth = 3;
+
+template <typename Value, typename Write>
+void object_or_null(JsonWriter& json, std::string_view key, const std::optional<Value>& value,
+                    Write write_fields) {
+  json.key(key);
+  value ? json.object([&] { write_fields(json, *value); }) : json.null();
+}
+
+template <typename Item, typename Write>
+void objects(JsonWriter& json, std::string_view key, const std::vector<Item>& items,
+             Write write_fields) {
+  json.key(key).array([&] {
+    for (const Item& item : items) {
+      json.object([&] { write_fields(json, item); });
+    }
+  });
+}
+
+// JSON has no NaN, and here it is the very news.
+void number_field(JsonWriter& json, std::string_view key, std::optional<double> number) {
+  if (number && !std::isfinite(*number)) {
+    json.field(key, std::isnan(*number) ? "nan" : fmt::format("{}", *number));
+  } else {
+    json.field(key, number);
+  }
+}
+
+void write_value(JsonWriter& json, const WrongValue& value) {
+  json.field("role", value.role);
+  json.field("name", value.name);
+  json.field("dtype", value.dtype);
+  json.field("shape", value.shape);
+  json.field("compiled_form", value.compiled_form);
+  json.field("wrong_elements", value.wrong_elements);
+  json.field("index", value.index);
+  number_field(json, "compiled", value.compiled);
+  number_field(json, "eager", value.eager);
+  number_field(json, "float64", value.float64);
+  number_field(json, "error", value.error());
+}
+
+void write_place(JsonWriter& json, const OperatorPlace& place) {
+  json.field("module", place.module);
+  json.text_field("module_type", place.module_type);
+  write_location(json.key("location"), place.location);
+  json.text_field("op", place.op);
+}
+
+void write_piece(JsonWriter& json, const Piece& piece) {
+  json.field("operators", piece.operators);
+  json.field("graph_operators", piece.graph_operators);
+  json.field("is_smallest", piece.is_smallest);
+  objects(json, "ops", piece.places, write_place);
+  json.key("value").object([&] { write_value(json, piece.value); });
+}
+
+void write_fault(JsonWriter& json, const Fault& fault) {
+  json.field("step", fault.step);
+  json.field("pass", fault.pass);
+  json.field("kind", fault.value.kind);
+  write_place(json, fault.place);
+  json.text_field("stage", fault.stage);
+  json.field("rank", fault.rank);
+  json.text_field("compile", fault.compile_id);
+  json.key("value").object([&] { write_value(json, fault.value); });
+  objects(json, "stages", fault.stages, [](JsonWriter& out, const StageResult& stage) {
+    out.field("stage", stage.stage);
+    out.field("fails", stage.fails);
+  });
+  object_or_null(json, "piece", fault.piece, write_piece);
+  object_or_null(json, "infinity", fault.infinity, write_place);
+}
+
+void write_checked(JsonWriter& json, const NumericsReport& report) {
+  json.field("mode", report.is_watch ? "watch" : "compare");
+  json.field("first_step", report.first_step);
+  json.field("steps", report.coverage.steps);
+  json.field("graphs", report.coverage.graphs);
+  json.field("forward_calls", report.coverage.forward_calls);
+  json.field("backward_calls", report.coverage.backward_calls);
+  json.field("calls_with_fixed_draws", report.coverage.calls_with_fixed_draws);
+  json.field("dynamo", report.coverage.is_dynamo_checked);
+}
+
+void write_uncompared(JsonWriter& json, const Uncompared& entry) {
+  json.field("reason", entry.reason);
+  json.field("detail", entry.detail);
+  json.text_field("pass", entry.pass);
+  json.text_field("compile", entry.compile_id);
+  write_location(json.key("location"), entry.function);
+  json.field("calls", entry.calls > 0 ? std::optional(entry.calls) : std::nullopt);
+}
+
+void write_cure(JsonWriter& json, const CureResult& result) {
+  json.field("id", result.cure.id);
+  json.field("summary", result.cure.summary);
+  json.field("code", result.cure.code);
+  json.field("works", result.works);
+  json.text_field("detail", result.detail);
+}
+
+void write_patch(JsonWriter& json, const PatchRecord& patch) {
+  json.text_field("file", patch.file);
+  json.field("lines", patch.lines);
+  json.field("proved", patch.proof == Proof::kProved);
+  json.text_field("detail", patch.proof_detail);
+}
+
+}  // namespace
+
+std::string numerics_json(const NumericsReport& report) {
+  JsonWriter json(kIndentedDepth);
+  json.object([&] {
+    json.field("schema", kSchema);
+    json.field("diverged", report.divergence.has_value());
+    object_or_null(json, "first", report.first(), write_fault);
+    json.field("eager_nonfinite", report.eager_nonfinite.has_value());
+    json.field("command", report.command);
+    json.key("checked").object([&] { write_checked(json, report); });
+    objects(json, "not_compared", report.coverage.uncompared, write_uncompared);
+    objects(json, "tolerances", report.tolerances, [](JsonWriter& out, const Tolerance& each) {
+      out.field("dtype", each.dtype);
+      out.field("relative", each.relative);
+      out.field("absolute", each.absolute);
+    });
+    objects(json, "cures", report.cures, write_cure);
+    object_or_null(json, "patch", report.patch, write_patch);
+    json.text_field("repro", report.repro);
+    json.text_field("why_no_repro", report.why_no_repro);
+    json.field("warnings", report.warnings);
+  });
+  return json.take() + "\n";
+}
+
+}  // namespace compilescope
