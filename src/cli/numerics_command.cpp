@@ -25,7 +25,12 @@ class NumericsCommand final : public Command {
         .summary = "Find where compiled results leave eager's",
         .options =
             {{"-o,--output", "DIR", "A new or empty folder for the results", &folder_},
-             {"--steps", "N", "Stop the job after N steps (default: 20 checked steps)", &steps_, {}, 1},
+             {"--steps",
+              "N",
+              "Stop the job after N steps (default: 20 checked steps)",
+              &steps_,
+              {},
+              1},
              {"--from-step", "N", "Check nothing before step N", &first_step_, {}, 0},
              {"--watch", "", "Only look for NaN and infinity, until the job ends", &is_watch_},
              {"--tolerance", "DTYPE=REL[,ABS]", "The error that counts as rounding", &tolerances_},

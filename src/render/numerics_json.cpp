@@ -116,7 +116,7 @@ void write_cure(JsonWriter& json, const CureResult& result) {
 void write_patch(JsonWriter& json, const PatchRecord& patch) {
   json.text_field("file", patch.file);
   json.field("lines", patch.lines);
-  json.field("proved", patch.proof == Proof::kProved);
+  json.field("proved", patch.proof == Proof::kPassed);
   json.text_field("detail", patch.proof_detail);
 }
 

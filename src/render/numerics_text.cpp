@@ -66,8 +66,8 @@ void print_value(TerminalPage& page, const WrongValue& value) {
   if (value.wrong_elements) {
     text += ", in " + counted(*value.wrong_elements, "element");
   }
-  print_fact(page, "tensor", text + (value.compiled_form ? "; compiled: " : "") +
-                                 value.compiled_form.value_or(""));
+  print_fact(page, "tensor",
+             text + (value.compiled_form ? "; compiled: " : "") + value.compiled_form.value_or(""));
   std::vector<std::string> numbers;
   for (const auto& [name, number] : {std::pair("compiled", value.compiled),
                                      {"eager", value.eager},
@@ -161,7 +161,7 @@ void print_remedies(TerminalPage& page, const NumericsReport& report) {
     page.blank_line();
     page.code(patch->file.empty() ? patch->lines : patch->diff, kIndent);
     page.blank_line();
-    if (patch->proof == Proof::kProved) {
+    if (patch->proof == Proof::kPassed) {
       page.line({{"A patched copy matched eager. Apply it: "},
                  {fmt::format("patch -p1 {}< {}",
                               patch->directory.empty() ? "" : "-d " + patch->directory + " ",
@@ -174,7 +174,8 @@ void print_remedies(TerminalPage& page, const NumericsReport& report) {
     }
   }
   if (!report.repro.empty()) {
-    page.line({{"For a bug report, this fails by itself: "}, {"python " + report.repro, Tone::kCode}});
+    page.line(
+        {{"For a bug report, this fails by itself: "}, {"python " + report.repro, Tone::kCode}});
   } else if (!report.why_no_repro.empty()) {
     page.paragraph("There is no standalone script, as " + report.why_no_repro + ".");
   }

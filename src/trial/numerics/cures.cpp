@@ -121,7 +121,7 @@ PatchRecord patch_in(const NumericsPlan& plan, const JobFacts& facts, const Cure
     plan.say("running a patched copy of the script");
     const ScratchFolder scratch;
     record.proof_detail = trials.objection("patched", cure, patch.copy_into(scratch));
-    record.proof = record.proof_detail.empty() ? Proof::kProved : Proof::kFailed;
+    record.proof = record.proof_detail.empty() ? Proof::kPassed : Proof::kFailed;
   } catch (const Error& error) {
     record.proof_detail = error.what();
   }

@@ -65,9 +65,9 @@ void keep_repro(const NumericsPlan& plan, const SavedPiece& saved, NumericsRepor
 }
 
 void check_dynamo(const NumericsPlan& plan, const TrialRun& run, NumericsReport& report) {
-  const RunComparison comparison =
-      plan.is_watch ? RunComparison{.obstacle = "--watch runs the job only once"}
-                    : judge_dynamo(plan, run.folder);
+  const RunComparison comparison = plan.is_watch
+                                       ? RunComparison{.obstacle = "--watch runs the job only once"}
+                                       : judge_dynamo(plan, run.folder);
   report.divergence = comparison.fault;
   report.coverage.is_dynamo_checked = comparison.fault || comparison.agrees();
   if (!report.coverage.is_dynamo_checked) {

@@ -118,7 +118,9 @@ class CheckedGraph:
         if self._checker.is_watching:
             changed = self._learn_changes(call, inputs)
             results = [*outputs, *(inputs[index] for index in changed)]
-            if is_finite(results) or (self._has_meant_infinities and nonfinite_kind(results) != "nan"):
+            if is_finite(results) or (
+                self._has_meant_infinities and nonfinite_kind(results) != "nan"
+            ):
                 self._checker.note_pass(self, FORWARD)
                 return
         self._compare(call, Results(values), is_nonfinite=not is_finite(values.values()))
@@ -130,7 +132,10 @@ class CheckedGraph:
                 index
                 for index, value in enumerate(traced)
                 if is_tensor(value)
-                and (internals.write_count(value) or not are_identical(inputs[index], call.case.inputs[index]))
+                and (
+                    internals.write_count(value)
+                    or not are_identical(inputs[index], call.case.inputs[index])
+                )
             }
         return self._changed_inputs
 
@@ -203,7 +208,9 @@ class CheckedGraph:
             # Inductor draws other numbers than eager, so a twin that draws eager's stands in.
             case = dataclasses.replace(case, has_fixed_draws=is_random)
             twin = case.run(self._twin_for(case))
-            difference = find_difference(case, twin, case.run(case.graph) if is_random else expected)
+            difference = find_difference(
+                case, twin, case.run(case.graph) if is_random else expected
+            )
         else:
             case = dataclasses.replace(case, has_fixed_draws=is_random)
             difference = find_difference(case, actual, expected)

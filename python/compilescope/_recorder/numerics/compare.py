@@ -32,7 +32,9 @@ def loosest_tolerance(options: dict[str, Any], dtypes: Iterable[Any]) -> Toleran
     table = options["tolerances"]
     coarsest = max(dtypes, key=lambda dtype: torch.finfo(dtype).eps, default=torch.float32)
     name = dtype_name(coarsest) if dtype_name(coarsest) in table else "float8"
-    return Tolerance(name, table[name]["relative"], table[name]["absolute"], options["noise_factor"])
+    return Tolerance(
+        name, table[name]["relative"], table[name]["absolute"], options["noise_factor"]
+    )
 
 
 def is_close(actual: Any, expected: Any, relative: float, absolute: float) -> bool:

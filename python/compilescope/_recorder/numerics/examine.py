@@ -124,7 +124,10 @@ class _Examination:
                 worst, mean = float(noise.max()), float(noise.mean())
         factor = self._case.tolerance.noise_factor
         for shake in range(_SHAKES + 1):
-            if errors.max() <= allowed + factor * worst and errors.mean() <= allowed + factor * mean:
+            if (
+                errors.max() <= allowed + factor * worst
+                and errors.mean() <= allowed + factor * mean
+            ):
                 return None
             other = self._shake(shake).get(key) if shake < _SHAKES else None
             if other is not None and other.shape == expected.shape:

@@ -45,7 +45,8 @@ class ModuleTree:
     def path(self, module: Any, below: tuple[int, ...] = ()) -> list[str]:
         """From the outermost module that holds it."""
         paths = [
-            self.path(parent, (*below, id(module))) + [name] * (not internals.is_wrapper_module(parent))
+            self.path(parent, (*below, id(module)))
+            + [name] * (not internals.is_wrapper_module(parent))
             for parent, name in self._parents.get(id(module), [])
             if id(parent) not in below and not isinstance(parent, torch.fx.GraphModule)
         ]
@@ -66,7 +67,10 @@ class ModuleTree:
 
 class Places:
     def __init__(
-        self, traced_in: int | None, called_in: int | None, tree: Callable[[], ModuleTree] = ModuleTree
+        self,
+        traced_in: int | None,
+        called_in: int | None,
+        tree: Callable[[], ModuleTree] = ModuleTree,
     ) -> None:
         """Layers of one class share a graph, so the running module may not be the traced one."""
         self._traced_in = traced_in

@@ -110,6 +110,10 @@ class Case:
             for reader in [user for user in node.users if user.target == "item"]:
                 if self.inputs[index].dtype == torch.float64:
                     numbers[index] = self.inputs[index].item()
-                    reader.op, reader.target, reader.args = "call_function", float, (numbers[index],)
+                    reader.op, reader.target, reader.args = (
+                        "call_function",
+                        float,
+                        (numbers[index],),
+                    )
         module.recompile()
         return numbers

@@ -133,7 +133,9 @@ def _compile_arguments(backend: Any, definitions: _Definitions, is_random: bool)
     name = torch_api.backend_name(backend)
     if name == "inductor":
         definitions.add_settings(internals.changed_inductor_settings())
-        options = internals.inductor_options(backend) | ({"fallback_random": True} if is_random else {})
+        options = internals.inductor_options(backend) | (
+            {"fallback_random": True} if is_random else {}
+        )
         return 'backend="inductor"' + (f", options={options!r}" if options else "")
     if name in torch.compiler.list_backends(exclude_tags=()):
         return f'backend="{name}"'
@@ -184,7 +186,9 @@ class _Definitions:
             self.texts.append(f"import {value.__name__} as {name}")
         elif isinstance(value, (bool, int, float, str, torch.dtype)):
             self.texts.append(f"{name} = {value!r}")
-        elif home.partition(".")[0] in ("torch", "math", "_operator") and hasattr(value, "__name__"):
+        elif home.partition(".")[0] in ("torch", "math", "_operator") and hasattr(
+            value, "__name__"
+        ):
             self.texts.append(f"from {home} import {value.__name__} as {name}")
         elif isinstance(value, types.FunctionType):
             self._add_function(name, value)

@@ -131,7 +131,9 @@ class Copies:
             self._blocks[key] = self._change(block.clone())
         block = self._blocks[key]
         offset = tensor.storage_offset() - start
-        copy = block.new_empty(0).set_(block.untyped_storage(), offset, tensor.shape, tensor.stride())
+        copy = block.new_empty(0).set_(
+            block.untyped_storage(), offset, tensor.shape, tensor.stride()
+        )
         if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
             copy = copy.as_subclass(type(tensor))
             vars(copy).update(vars(tensor))
