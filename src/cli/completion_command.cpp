@@ -27,10 +27,12 @@ if [[ $funcstack[1] == _compilescope ]]; then _compilescope; else compdef _compi
 )sh";
 
 constexpr std::string_view kFishScript = R"sh(function __compilescope_candidates
-    set -l words (commandline -opc)[2..] (commandline -ct)
-    compilescope completion --line " $words"
+    set -l words (commandline -opc)[2..]
+    set -l word (commandline -ct)
+    compilescope completion --line " $words $word"
 end
-complete -c compilescope -a '(__compilescope_candidates)'
+complete -c compilescope -n 'count (__compilescope_candidates) >/dev/null' \
+    -f -a '(__compilescope_candidates)'
 )sh";
 
 std::vector<std::string> candidates_in(const CommandSpec& spec, std::string_view previous,
