@@ -17,7 +17,9 @@ std::optional<std::int64_t> break_counter(const Process& process) {
   std::int64_t count = 0;
   for (const Compile& compile : process.compiles) {
     for (const GraphBreak& graph_break : compile.breaks) {
-      if (!process.logs_breaks && (graph_break.kind == BreakKind::kUnknown ||
+      const bool precedes_fallback =
+          compile.outcome == Outcome::kEager && &graph_break != &compile.breaks.back();
+      if (!process.logs_breaks && (precedes_fallback || graph_break.kind == BreakKind::kUnknown ||
                                    graph_break.kind == BreakKind::kBackendFailure)) {
         return std::nullopt;
       }

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from cli.traces import trace_report
-from support import ROOT, recorded_cases, truths
+from support import ROOT, archive, recorded_cases, report_of, truths
 
 pytestmark = pytest.mark.parametrize(("version", "case"), recorded_cases())
 SCHEMA = json.loads((ROOT / "docs" / "report.schema.json").read_text())
@@ -20,8 +20,10 @@ def forward_records(truth):
     ]
 
 
-def test_each_rank_agrees_with_pytorchs_counters(version, case):
-    ranks = {entry["rank"]: entry["totals"] for entry in trace_report(version, case)["ranks"]}
+@pytest.mark.parametrize("with_console", [False, True])
+def test_each_rank_agrees_with_pytorchs_counters(version, case, with_console):
+    report = report_of(archive(version, case)) if with_console else trace_report(version, case)
+    ranks = {entry["rank"]: entry["totals"] for entry in report["ranks"]}
     for truth in truths(version, case):
         totals = ranks.pop(truth["rank"])
         # Torch 2.5 keeps no record of the compile that hits a limit.
