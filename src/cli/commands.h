@@ -11,6 +11,8 @@ namespace compilescope {
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_show_command();
+std::unique_ptr<Command> make_fix_command();
+std::unique_ptr<Command> make_numerics_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_rules_command();
