@@ -75,8 +75,8 @@ Finding describe(const Uncached& uncached, const Context& context) {
     return finding;
   }
   std::string_view reason = uncached.reason;
- consume_suffix(reason, ".");
- finding.title = fmt::format("{} cannot use the {} cache: {}.", list_in_words(names, 3),
+  consume_suffix(reason, ".");
+  finding.title = fmt::format("{} cannot use the {} cache: {}.", list_in_words(names, 3),
                               uncached.level == CacheLevel::kFxGraph ? "Inductor" : "AOTAutograd",
                               shorten(reason, kLongestReason));
   finding.detail = "That stage is compiled anew on every start.";

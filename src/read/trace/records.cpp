@@ -65,7 +65,8 @@ TraceRecord make_record(std::string_view bytes, std::uint64_t offset, bool is_la
 
 std::optional<RecordPrefix> parse_record_prefix(std::string_view line) {
   constexpr std::size_t kDateLength = 13;
-  if (line.size() < 24 || line[0] != 'V' || !is_digit(line[1]) || line[5] != ' ' || line[8] != ':') {
+  if (line.size() < 24 || line[0] != 'V' || !is_digit(line[1]) || line[5] != ' ' ||
+      line[8] != ':') {
     return std::nullopt;
   }
   const std::size_t end = line.find(']');
