@@ -4,7 +4,9 @@
 export function h(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag || "div");
-  element.classList.add(...classes.filter(Boolean));
+  if (classes.length > 0) {
+    element.className = classes.join(" ");
+  }
   const attributes = content[0]?.constructor === Object ? content.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) {

@@ -67,6 +67,11 @@ export function placeLabel(place) {
   return h("span.place", { title: `${place.file}:${place.line}` }, place.short);
 }
 
+/** For a narrow column: the file's name alone. */
+export function briefPlaceLabel(place) {
+  return placeLabel({ ...place, short: place.short.split("/").at(-1) });
+}
+
 export function frameLine(place) {
   return h(
     `span.frame${place.is_framework ? ".faint" : ""}`,

@@ -23,7 +23,8 @@ using Form = Artifact::Form;
 constexpr int kDeepestLayout = 4;
 
 std::string_view stage_of(std::string_view name) {
-  if (name.ends_with("_metadata") || name.starts_with("describe_")) {
+  if ((name.ends_with("_metadata") && !name.ends_with("_fw_metadata")) ||
+      name.starts_with("describe_")) {
     return "Records";
   }
   if (contains(name, "_cache_")) {

@@ -160,11 +160,14 @@ class Redactor {
   template <typename Value>
   static void finish(const Value& /*original*/, Value& /*result*/) {}
 
-  // Hooks are recognised by the line of PyTorch's that calls them.
+  // Hooks are recognised by the line of PyTorch's that calls them, and the breaks of a function are
+  // told apart by the texts of their lines.
   static void finish(const Location& original, Location& result) {
     if (is_module_call(original) && contains(original.code, "hook(")) {
       result.code =
           original.code.view().starts_with("hook_result") ? "hook_result = hook()" : "hook()";
+    } else if (original.line > 0) {
+      result.code = fmt::format("<line {} is redacted>", original.line);
     }
   }
 

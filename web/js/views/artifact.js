@@ -2,7 +2,7 @@
 
 import { artifactsOf, findArtifact, readJson, readLines, readText } from "#js/artifacts.js";
 import { codeBlock, numbered } from "#js/code.js";
-import { copyButton, fill, filterBox, h, saveButton } from "#js/dom.js";
+import { checkbox, copyButton, fill, filterBox, h, saveButton } from "#js/dom.js";
 import { bytes, counted } from "#js/format.js";
 import { searchPattern } from "#js/highlight.js";
 import { artifactAddress, compareAddress, compileAddress, compileNamedBy } from "#js/links.js";
@@ -63,7 +63,7 @@ async function viewer(artifact, { line, find }) {
   const { language } = artifact.text;
   const lines = numbered(await readLines(artifact));
   const count = h("output.faint");
-  const body = h(".artifact");
+  const body = h(".artifact.unwrapped");
   const show = (query, isFilter) => {
     const pattern = searchPattern(query);
     const shown = isFilter ? lines.filter(({ text }) => text.search(pattern) >= 0) : lines;
@@ -78,6 +78,7 @@ async function viewer(artifact, { line, find }) {
   const tools = h(
     ".tools",
     filterBox("Keep lines with…", "", (query) => show(query, true)),
+    checkbox("Wrap", false, (wraps) => body.classList.toggle("unwrapped", !wraps)),
     count,
     h("span.push"),
     await externalLinks(artifact),

@@ -8,7 +8,16 @@ import { report, sharedList } from "#js/report.js";
 const LEVELS = { aot_autograd: "AOTAutograd", fx_graph: "Inductor" };
 const TONES = { hit: "good", miss: "warning", bypass: "error" };
 
-export function cacheTable(compiles) {
+export function lookupLine({ level, result, key, reason }) {
+  return h(
+    ".change",
+    badge(result, TONES[result]),
+    LEVELS[level],
+    reason ? h("span.faint", reason) : h("code.faint", key),
+  );
+}
+
+function cacheTable(compiles) {
   const lookups = compiles.flatMap((compile) =>
     sharedList(compile.cache).map((lookup) => ({ compile, ...lookup })),
   );

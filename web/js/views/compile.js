@@ -23,11 +23,12 @@ import {
 import { shared, sharedList, versionsOf } from "#js/report.js";
 import { artifactList } from "#js/views/artifact.js";
 import { breakMessage } from "#js/views/breaks.js";
-import { cacheTable } from "#js/views/cache.js";
+import { lookupLine } from "#js/views/cache.js";
 import { hasProvenance } from "#js/views/provenance.js";
 import { eventChart } from "#js/views/timeline.js";
 
 const MOST_VERSIONS_LISTED = 24;
+const WORTH_COMPARING = ["dynamo_output_graph", "dynamo_cpp_guards_str", "compilation_metrics"];
 
 function head(compile) {
   const neighbour = (offset, text) => {
@@ -98,7 +99,12 @@ function inputs(compile, previous) {
 }
 
 function artifacts(compile, other) {
-  const left = other && (findArtifact(other, "dynamo_output_graph") ?? artifactsOf(other)[0]);
+  const differs = (artifact) =>
+    artifact && artifact.text !== findArtifact(compile, artifact.name)?.text;
+  const left =
+    other &&
+    (WORTH_COMPARING.map((name) => findArtifact(other, name)).find(differs) ??
+      artifactsOf(other)[0]);
   const actions = [
     left &&
       h(
@@ -136,7 +142,7 @@ function story(compile, versions, previous) {
       card("Graph breaks", pagedList(sharedList(compile.breaks), breakMessage, 3)),
     inputs(compile, previous),
     phases.length > 0 && card("Time", splitBar(phases), legend(phases)),
-    shared(compile.cache).length > 0 && card("Cache", cacheTable([compile])),
+    shared(compile.cache).length > 0 && card("Cache", sharedList(compile.cache).map(lookupLine)),
     textsCard("Collectives, in order", compile.collectives),
     textsCard("Why CUDA graphs were skipped", compile.cudagraph_skips),
     versions.length > 1 && card("Versions of this frame", h(".chips", chips)),

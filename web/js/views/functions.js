@@ -4,6 +4,7 @@ import { fold, h, pagedList, table } from "#js/dom.js";
 import { counted, duration, largest, sum } from "#js/format.js";
 import {
   badge,
+  briefPlaceLabel,
   changeLines,
   compileChip,
   findingMark,
@@ -12,7 +13,6 @@ import {
   perProcess,
   phaseLegend,
   phaseParts,
-  placeLabel,
   splitBar,
 } from "#js/parts.js";
 import { functions, shared, sharedList } from "#js/report.js";
@@ -31,7 +31,7 @@ function why(compile) {
 
 function outcome(compile) {
   const place = shared(sharedList(compile.breaks).at(-1)?.place);
-  return [outcomeBadge(compile), place && h(".faint", "breaks at ", placeLabel(place))];
+  return [outcomeBadge(compile), place && h(".faint", "breaks at ", briefPlaceLabel(place))];
 }
 
 export function versionTable(compiles) {

@@ -32,10 +32,10 @@ function tiles() {
       ),
       h("span", label),
     );
-  const seconds = totals.compile_seconds ? duration(totals.compile_seconds) : null;
+  const seconds = totals.compile_seconds == null ? null : duration(totals.compile_seconds);
   return h(
     ".tiles",
-    tile("compile time", seconds, "timeline"),
+    tile("compile time", seconds, report.phases && "timeline"),
     tile("compiles", totals.compiles, "compiles"),
     tile("recompiles", totals.recompiles, "functions", "warning"),
     tile("lines that break", totals.break_sites, "breaks", "warning"),
@@ -105,7 +105,7 @@ export async function overview({ id }) {
   const pageSize = Math.max(FINDINGS_AT_FIRST, target?.number ?? 0);
   return [
     verdict(Boolean(exported)),
-    tiles(),
+    compiles.length > 0 && tiles(),
     h(
       ".overview",
       h(

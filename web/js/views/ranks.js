@@ -1,14 +1,16 @@
 // A heat map of functions by ranks. Past a few ranks, those that compiled alike share a column, so
 // that one rank in a thousand that differs is as easy to see as one in two.
 
+import { artifactsOf, hasArtifactNamed, readJson } from "#js/artifacts.js";
 import { addInPages, fill, h, select } from "#js/dom.js";
 import { counted, duration, largest, ranges, sum } from "#js/format.js";
 import { compileAddress } from "#js/links.js";
 import { card, heading } from "#js/parts.js";
-import { functions, processes, shared } from "#js/report.js";
+import { compiles, functions, processes, shared, sharedList } from "#js/report.js";
 
 const MOST_COLUMNS = 16;
 const LONGEST_RANGES = 18;
+const ESTIMATES = "inductor_runtime_and_tensor_meta";
 
 const MEASURES = [
   { label: "compiles", of: (own) => own.length, words: String },
@@ -22,7 +24,36 @@ const MEASURES = [
     of: (own) => sum(own, (one) => shared(one.breaks).length),
     words: String,
   },
-];
+  {
+    label: "cache misses",
+    of: (own) =>
+      sum(own, (one) => sharedList(one.cache).filter(({ result }) => result !== "hit").length),
+    words: String,
+  },
+  {
+    label: "collectives in graphs",
+    of: (own) => sum(own, (one) => shared(one.collectives).length),
+    words: String,
+  },
+  hasArtifactNamed(ESTIMATES) && {
+    label: "Inductor's estimate of the run time",
+    prepare: readEstimates,
+    of: (own) => (own.some((one) => one.estimate) ? sum(own, (one) => one.estimate) : null),
+    words: duration,
+  },
+].filter(Boolean);
+
+async function readEstimates() {
+  for (const compile of compiles) {
+    const artifacts = artifactsOf(compile).filter(({ name }) => name.startsWith(ESTIMATES));
+    const graphs = await Promise.all(artifacts.map(readJson));
+    compile.estimate =
+      sum(
+        graphs.flatMap((graph) => graph?.ops ?? []),
+        (op) => op.estimated_runtime_ns,
+      ) / 1e9;
+  }
+}
 
 /** Groups of processes, the largest first; the last takes in all that do not fit. */
 function columnsOf(rows) {
@@ -94,7 +125,10 @@ export function ranksView() {
   rows.sort((a, b) => b.isUneven - a.isUneven);
   const columns = columnsOf(rows);
   const body = h("div", heatMap(rows, columns, MEASURES[0]));
-  const show = (index) => fill(body, heatMap(rows, columns, MEASURES[index]));
+  const show = async (index) => {
+    await MEASURES[index].prepare?.();
+    fill(body, heatMap(rows, columns, MEASURES[index]));
+  };
   const lead =
     processes.length > MOST_COLUMNS
       ? "Ranks that compiled each function equally often share a column. "

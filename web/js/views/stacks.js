@@ -36,6 +36,9 @@ function branch(first) {
   const [top, ...rest] = chain.map((node) =>
     h(".call", frameLine(node.place), node.compiles.length > 0 && compileChips(node.compiles, 24)),
   );
+  if (first.children.size === 0) {
+    return h(".leaf", top);
+  }
   const forks = branches(chain.at(-1));
   return h(
     "details.branch",
