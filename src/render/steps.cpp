@@ -89,6 +89,14 @@ std::vector<std::vector<std::string>> step_rows(std::span<const Step> steps) {
   return rows;
 }
 
+std::string steps_heading(const Process& process, const Run& run) {
+  if (process.rank) {
+    return fmt::format("Steps of rank {}", *process.rank);
+  }
+  return run.processes.size() > 1 && process.pid ? fmt::format("Steps of process {}", *process.pid)
+                                                 : "Steps";
+}
+
 void write_job(JsonWriter& json, const Job& job) {
   json.object([&] {
     json.field("command", job.command);
@@ -162,7 +170,7 @@ void print_step_table(TerminalPage& page, const Report& report) {
   for (const Process& process : report.run.processes) {
     if (process.recording && !process.recording->steps.empty()) {
       page.blank_line();
-      page.heading(process.rank ? fmt::format("Steps of rank {}", *process.rank) : "Steps");
+      page.heading(steps_heading(process, report.run));
       page.table({{"step", true}, {"time", true}, {"compiles", true}, {""}},
                  step_rows(process.recording->steps));
     }

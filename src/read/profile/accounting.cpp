@@ -103,16 +103,17 @@ class Accountant {
                        place.is_in_dispatch || event.kind == EventKind::kSubclassDispatch};
     std::span<const GraphOperator> operators = operators_of(event);
     Nanoseconds own = event.duration;
-    Nanoseconds before_graph = 0;
+    Nanoseconds own_aside = ownership.aside.end - ownership.aside.start;
     int children = 0;
     double total = 0;
     tree_.for_each_child(node, [&](Node child) {  // NOLINT(misc-no-recursion)
-      if (event.kind == EventKind::kRegion && before_graph == 0 && runs_graph(tree_[child].kind)) {
-        before_graph = own - (event.end() - tree_[child].start);
-      }
       own -= tree_[child].duration;
       ++children;
       Owner owner = ownership.inside;
+      if (ownership.aside.holds(tree_[child])) {
+        own_aside -= tree_[child].duration;
+        owner.account = ownership.aside.account;
+      }
       take_module(operators, tree_[child], owner);
       total += visit(child, owner, inside);
     });
@@ -123,12 +124,10 @@ class Accountant {
     // Half of an event's cost falls within its own span, and half within its parent's.
     const double cost = std::min(microseconds(own), event_cost_ / 2 * (1 + children));
     const double self = microseconds(own) - cost;
-    const double glue = own > 0 ? self * microseconds(before_graph) / microseconds(own) : 0;
+    const double aside = own > 0 ? self * microseconds(own_aside) / microseconds(own) : 0;
     step->profiler += cost;
-    ledger_.charge(*step, ownership.inside, ownership.own, self - glue);
-    if (glue > 0) {
-      ledger_.charge(*step, ownership.inside, Account::kGlue, glue);
-    }
+    ledger_.charge(*step, ownership.inside, ownership.own, self - aside);
+    ledger_.charge(*step, ownership.inside, ownership.aside.account, aside);
     count(event, ownership.inside, *step, self);
     tally(event, ownership.inside, place, *step, total + self);
     return total + self;

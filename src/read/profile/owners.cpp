@@ -10,12 +10,13 @@ bool is_plain_work(EventKind kind) {
          kind == EventKind::kAnnotation || kind == EventKind::kDeviceCall;
 }
 
-}  // namespace
-
+// Whether such an event is the compiled code of the region that holds it.
 bool runs_graph(EventKind kind) {
   return kind == EventKind::kWrappers || kind == EventKind::kAutogradForward ||
          kind == EventKind::kGraph;
 }
+
+}  // namespace
 
 Ownership Owners::of(EventTree::Node node, const ProfileEvent* parent, const Owner& outer) {
   const ProfileEvent& event = tree_[node];
@@ -34,7 +35,8 @@ Ownership Owners::of(EventTree::Node node, const ProfileEvent* parent, const Own
     makers_[event.link] = owner;
   }
   const Account own = owner.account;
-  return {std::move(owner), own};
+  return {std::move(owner), own,
+          event.kind == EventKind::kAutogradBackward ? recomputation_in(node) : Aside()};
 }
 
 // Operators directly in a call belong to a function that Dynamo gave up.
@@ -60,7 +62,24 @@ Ownership Owners::of_region(EventTree::Node node, Owner owner) const {
     return !runs_graph(kind) && kind != EventKind::kPregraph && kind != EventKind::kPrologue;
   }) != nullptr;
   const Account own = has_eager_code ? owner.account : Account::kTail;
-  return {std::move(owner), own};
+  const ProfileEvent* graph = tree_.find_child(node, runs_graph);
+  return {std::move(owner), own,
+          graph == nullptr ? Aside() : Aside{tree_[node].start, graph->start, Account::kGlue}};
+}
+
+// Under activation checkpointing, asking for the saved tensors runs a forward pass again.
+Aside Owners::recomputation_in(EventTree::Node node) const {
+  Aside aside;
+  tree_.for_each_child(node, [&](EventTree::Node child) {
+    const ProfileEvent& event = tree_[child];
+    if (event.link != kNoLink
+            ? event.kind == EventKind::kOperator
+            : event.kind == EventKind::kCall || event.kind == EventKind::kLookup ||
+                  event.kind == EventKind::kRegion) {
+      aside = {aside.end == 0 ? event.start : aside.start, event.end(), Account::kRest};
+    }
+  });
+  return aside;
 }
 
 Owner Owners::of_backward_node(const ProfileEvent& event, const Owner& outer) const {

@@ -33,9 +33,19 @@ struct Owner {
   bool is_in_hook = false;
 };
 
+// A stretch of an event, children included, that is not the event's own work.
+struct Aside {
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+  Account account = Account::kRest;
+
+  bool holds(const ProfileEvent& event) const { return start <= event.start && event.start < end; }
+};
+
 struct Ownership {
   Owner inside;  // What the event's children inherit.
   Account own;   // For the event's own time.
+  Aside aside;
 };
 
 class Owners {
@@ -51,6 +61,7 @@ class Owners {
   Ownership of_region(EventTree::Node node, Owner owner) const;
   Owner of_backward_node(const ProfileEvent& event, const Owner& outer) const;
   Owner of_other(EventTree::Node node, const ProfileEvent* parent, Owner owner) const;
+  Aside recomputation_in(EventTree::Node node) const;
   CompileId frame_of_region(const ProfileEvent& region) const;
 
   const EventTree& tree_;
@@ -58,8 +69,5 @@ class Owners {
   const ProcessProfile& profile_;
   std::unordered_map<std::int64_t, Owner> makers_;  // By sequence number.
 };
-
-// Whether such an event is the compiled code of the region that holds it.
-bool runs_graph(EventKind kind);
 
 }  // namespace compilescope

@@ -76,10 +76,13 @@ std::string share_of_step(const RankRuntime& rank, double microseconds) {
 }
 
 void add_fewer_graphs(const Context& context, const RankRuntime& rank, Finding& finding) {
+  const auto is_compiled_apart = [&](const OperatorCost& hook) {
+    return std::ranges::count(rank.functions, hook.name, &FunctionCost::name) > 0;
+  };
   if (!rank.gaps.empty() && !rank.gaps.front().finding.empty()) {
     finding.caused_by = rank.gaps.front().finding;
     finding.remedies.push_back({"Remove the graph breaks: each piece pays for this again.", ""});
-  } else if (!rank.hooks.empty() && rank.compiled.calls > 1) {
+  } else if (std::ranges::any_of(rank.hooks, is_compiled_apart)) {
     finding.remedies.push_back({"Compile the module's hooks into its graph (torch 2.8 on).",
                                 "torch._dynamo.config.wrap_top_frame = True"});
   } else if (rank.compiled.calls > 1 && context.report.totals.break_sites.value_or(0) == 0) {

@@ -111,6 +111,15 @@ TEST(Profile, AKernelBelongsToTheGraphThatLaunchedItWheneverItRuns) {
   EXPECT_EQ(first.forward.graph.or_zero(), 60);
 }
 
+TEST(Profile, ARecomputedForwardPassIsNotTheBackwardWrappers) {
+  Events events = steps(1);
+  events.push_back(event("aten::linear", 635, 10, R"("Sequence number": 90)", 2));
+  events.push_back(event("aten::tanh", 675, 5, R"("Sequence number": 91)", 2));
+  const Report report = report_of(trace_of(events));
+
+  EXPECT_EQ(report.runtime->ranks.at(0).compiled.backward.wrappers.or_zero(), 70 - 45);
+}
+
 TEST(Profile, TheOrderOfEventsDoesNotMatter) {
   std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
   Events events = steps(3);
