@@ -166,7 +166,9 @@ class ProcessReader {
       fault.infinity = read_place(event["infinity"]);
     }
     // A job that ran on for steps has survived those gradients, as it does under a loss scaler.
-    if (!nonfinite_ || (nonfinite_->pass == "backward" && fault.step > nonfinite_->step + 1)) {
+    const bool has_survived = nonfinite_ && nonfinite_->pass == "backward" &&
+                              fault.step > nonfinite_->step + 1 && !fault.place.op.empty();
+    if (!nonfinite_ || has_survived) {
       nonfinite_ = std::move(fault);
     }
   }

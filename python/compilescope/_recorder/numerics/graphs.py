@@ -29,7 +29,8 @@ def duplicate(module: Any, for_backend: bool = False) -> Any:
         copies[node] = copy = graph.node_copy(node, copies.__getitem__)
         copy.type = None
         # Traced values belong to Dynamo's symbols, which mean nothing to another compile.
-        copy.meta = {} if for_backend else {k: node.meta[k] for k in _KEPT_NOTES if k in node.meta}
+        kept = (internals.INPUT_NOTE, *(() if for_backend else _KEPT_NOTES))
+        copy.meta = {key: node.meta[key] for key in kept if key in node.meta}
     held = attributes(module)
     for name, value in held.items():
         if isinstance(value, torch.fx.GraphModule):

@@ -31,6 +31,7 @@ MODE_SWITCHES = frozenset(
     }
 )
 CHECKPOINT = "tag_activation_checkpoint"
+INPUT_NOTE = "tensor_dict"  # In a placeholder's meta: marks a parameter or buffer.
 
 
 def watch_backend_calls(around: Callable[[Any, Any, Callable[[], Any]], Any]) -> None:
@@ -113,6 +114,7 @@ def compile_graph(backend: Any, graph: Any, inputs: list[Any], dynamic: list[Any
     if inductor_options(backend).keys() & {"triton.cudagraphs", "fallback_random"}:
         backend = copy.copy(backend)
         backend.config = {**backend.config, "triton.cudagraphs": False, "fallback_random": True}
+    _pose_as_captured(graph)
     shapes = ShapeEnv()
     mode = torch._subclasses.FakeTensorMode(shape_env=shapes, allow_non_fake_inputs=True)
     fakes = [_fake(mode, index, value, dynamic[index]) for index, value in enumerate(inputs)]
@@ -127,6 +129,21 @@ def compile_graph(backend: Any, graph: Any, inputs: list[Any], dynamic: list[Any
             return False
 
     return compiled, serves
+
+
+def _pose_as_captured(graph: Any) -> None:
+    """Only then does AOTAutograd heed which inputs are parameters and buffers, which changes
+    what it recomputes in the backward pass."""
+    from torch._dynamo.source import LocalSource
+
+    graph.meta["dynamo_compile_id"] = None
+    graph._param_name_to_source = {}
+    for index, node in enumerate(graph.graph.find_nodes(op="placeholder")):
+        node._dynamo_source = LocalSource(f"input_{index}")
+
+
+def is_static_input(node: Any) -> bool:
+    return bool(node.meta.get(INPUT_NOTE, {}).get("_dynamo_static_input_type"))
 
 
 def _fake(mode: Any, index: int, value: Any, dynamic: Any) -> Any:

@@ -147,6 +147,7 @@ class _Builder:
     def _placeholder(self, source: Any, value: Any, traced: Any) -> Any:
         node = self._graph.placeholder(f"{source.name}_in{len(self.inputs)}")
         node.meta["example_value"] = traced
+        node.meta[internals.INPUT_NOTE] = source.meta.get(internals.INPUT_NOTE, {})
         self.inputs.append(value)
         self.names.append(self._known_names.get(source, source.name))
         return node

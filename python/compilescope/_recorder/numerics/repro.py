@@ -46,6 +46,8 @@ def run(function):
     inputs = saved["inputs"]
     for position, dimensions in saved["dynamic"].items():
         torch._dynamo.maybe_mark_dynamic(inputs[position], dimensions)
+    for position in saved["static"]:
+        torch._dynamo.mark_static_address(inputs[position], guard=False)
     leaves = [inputs[position].requires_grad_() for position in saved["differentiable"]]
     inputs = [x.clone() if i in saved["computed"] else x for i, x in enumerate(inputs)]
     torch.manual_seed(0)
@@ -73,7 +75,8 @@ sys.exit(1 if wrong else 0)
 '''
 _FORWARD_RESULTS = "    return [x for x in (*outputs, *inputs) if isinstance(x, torch.Tensor)]"
 _BACKWARD_RESULTS = """\
-    torch.autograd.backward([outputs[i] for i in saved["gradients"]], [*saved["gradients"].values()])
+    gradients = saved["gradients"]
+    torch.autograd.backward([outputs[i] for i in gradients], list(gradients.values()))
     return [torch.zeros_like(x) if x.grad is None else x.grad for x in leaves]"""
 
 
@@ -92,10 +95,12 @@ def _inputs(case: Case) -> dict[str, Any]:
     tensors = {i: value for i, value in enumerate(case.inputs) if is_tensor(value)}
     if any(type(value) is not torch.Tensor for value in tensors.values()):
         raise ValueError("its inputs are of a tensor subclass")
-    dynamic = map(graphs.dynamic_parts, graphs.placeholders(case.graph))
+    nodes = graphs.placeholders(case.graph)
+    dynamic = map(graphs.dynamic_parts, nodes)
     return {
         "inputs": [x.detach() if is_tensor(x) else x for x in Copies(case.inputs).values],
         "dynamic": {i: parts for i, parts in enumerate(dynamic) if i in tensors and parts},
+        "static": [i for i in tensors if internals.is_static_input(nodes[i])],
         "differentiable": [i for i, value in tensors.items() if value.requires_grad],
         "computed": [i for i, value in tensors.items() if not value.is_leaf],
         "gradients": {i: g for (role, i), g in (case.cotangents or {}).items() if role == OUTPUT},

@@ -37,12 +37,14 @@ class Layer(nn.Module):
         super().__init__()
         self.fault = fault
         self.linear = nn.Linear(8, 8)
-        self.register_buffer("calls", torch.zeros(()))
+        self.register_buffer("step", torch.zeros(()))
 
     def forward(self, x):
         x = self.linear(x).tanh()
-        self.calls += 1
-        past_step_4 = (self.calls > 5).float()
+        past_step_4 = (self.step > 4).float()
+        if self.fault == "recomputed":
+            self.step += 1
+            return x * (self.step > 1)
         if self.fault == "finite":
             offset = torch.zeros_like(x)
             add_into(offset, x.detach())  # finite
@@ -59,8 +61,10 @@ class Layer(nn.Module):
             return x + (x * 0).sqrt()  # eager-backward
         if self.fault == "dynamo":
             return x * (3 if torch.compiler.is_compiling() else 2)  # dynamo
-        if self.fault == "residual":
-            return x + 1000 * (x - x.bfloat16().float())  # residual
+        if self.fault == "collective":
+            total = x.detach().clone()
+            dist.all_reduce(total)
+            return x + total
         return x
 
 
@@ -104,11 +108,14 @@ def main():
     model = Model(args.fault, args.shape)
     if is_distributed:
         dist.init_process_group("gloo")
-        model.body.layers[1].fault = args.fault if dist.get_rank() == 1 else None
+        if dist.get_rank() == 0 and args.fault != "collective":
+            model.body.layers[1].fault = None
         model = nn.parallel.DistributedDataParallel(model)
     compiled = torch.compile(model, backend=args.backend)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
     for step in range(8):
+        for buffer in model.buffers():
+            buffer.fill_(step)
         batch = 4 + step if args.shape == "dynamic" else 4
         loss = compiled(torch.randn(batch, 8)).square().mean()
         optimizer.zero_grad()
