@@ -98,8 +98,9 @@ void find(const Context& context, std::vector<Finding>& findings) {
         // Only Inductor's graphs are ever cached, and a cache that is switched off is no fault.
         const bool is_bypass = lookup.result == CacheResult::kBypass && !lookup.reason.empty() &&
                                !contains_any(lookup.reason, {"not enabled", "disabled"});
-        if (!is_bypass && !(is_warm && lookup.result == CacheResult::kMiss &&
-                            lookup.level == CacheLevel::kFxGraph)) {
+        const bool is_odd_miss =
+            is_warm && lookup.result == CacheResult::kMiss && lookup.level == CacheLevel::kFxGraph;
+        if (!is_bypass && !is_odd_miss) {
           continue;
         }
         const std::string reason = without_addresses(lookup.reason);

@@ -64,6 +64,16 @@ def test_each_data_dependent_line_is_one_finding_followed_by_its_recompiles(vers
         assert finding["location"] == cause["location"]
 
 
+def test_breaks_stay_apart_where_their_text_is_unknown(tmp_path):
+    (log,) = trace_files("2.13", "moe_routing")
+    kept = [line for line in log.read_text().splitlines() if not line.startswith("\t    ")]
+    (tmp_path / "trace.log").write_text("\n".join(kept) + "\n")
+    report = report_of(tmp_path)
+    causes = {finding["caused_by"] for finding in findings(report, "recompile")}
+    assert causes == {finding["id"] for finding in findings(report, "graph-break")}
+    assert len(causes) == 3
+
+
 def test_a_fallback_is_found_although_the_break_counter_is_zero():
     report = trace_report("2.13", "moe_routing_skip_empty_both")
     (finding,) = report["findings"]

@@ -65,7 +65,7 @@ void read_reason(std::string_view text, GraphBreak& graph_break, TextPool& pool)
 std::string_view first_exception(std::string_view message) {
   std::string_view rest = after(message, kTorchTraceback);
   consume_line(rest);
-  while (!rest.empty() && (is_space(rest.front()))) {
+  while (!rest.empty() && is_space(rest.front())) {
     consume_line(rest);
   }
   const std::string_view type = before(rest, ": ");

@@ -11,7 +11,7 @@ namespace compilescope::trace {
 namespace {
 
 // Old builds log a thread id, which says nothing about the process.
-constexpr std::int64_t kLargestPid = std::int64_t{1} << 32U;
+constexpr std::int64_t kLargestPid = 4'294'967'296;
 
 std::optional<int> rank_in_name(std::string_view name) {
   // tlparse keeps its copy of each rank's log as rank_N/raw.log.

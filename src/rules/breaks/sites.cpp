@@ -76,6 +76,13 @@ BreakSites::BreakSites(const Run& run, const SourceFiles& sources) {
     site.id = finding_id({"break", portable_path(site.line.file), written_name(site.line.function),
                           replace_all(site.code, " ", "")});
   }
+  // Equal lines of one function, and those whose text is unknown, are told apart by their order.
+  std::map<std::string, int> uses;
+  for (const auto& [line, index] : by_line_) {
+    std::string& id = sites_[index].id;
+    const int earlier = uses[id]++;
+    id = earlier == 0 ? id : finding_id({id, std::to_string(earlier)});
+  }
 }
 
 const BreakSite* BreakSites::resumed_by(CompileRef compile) const {

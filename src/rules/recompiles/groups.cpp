@@ -194,7 +194,7 @@ class Cascades {
   std::string key_of(std::size_t index) const {
     const Recompile& recompile = recompiles_[index];
     const Location& function = compile_at(run_, recompile.compile).function;
-    const std::string place =
+    std::string place =
         fmt::format("{}\n{}", portable_path(function.file), written_name(function.function));
     if (recompile.differences.empty()) {
       return place;
