@@ -9,14 +9,13 @@
 #include "base/containers.h"
 #include "base/strings.h"
 #include "rules/naming.h"
+#include "rules/recompiles/likeness.h"
 
 namespace compilescope {
 namespace {
 
 // How many earlier recompiles a change may have spread from, where steps are not known.
 constexpr std::size_t kCascadeReach = 48;
-// Comparing more than a few differences of each recompile finds nothing new.
-constexpr std::size_t kDifferencesToCompare = 6;
 
 std::optional<Cause> cause_in(const Recompile& recompile) {
   return recompile.differences.empty()
@@ -33,71 +32,6 @@ std::string without_indices(std::string_view name) {
     }
   }
   return out;
-}
-
-// How far apart two recompiles lie, which decides how alike their changes must be to be one.
-enum class Nearness : std::uint8_t { kSameCall, kSameRound, kApart };
-
-// Whether b could be computed from a: the same sizes; the same ratio, as for batch x length; or
-// the same step, as for past + length.
-bool sizes_move_together(const Difference& a, const Difference& b, Nearness nearness) {
-  const auto number = [](const SharedText& text) {
-    return static_cast<double>(parse_int64(text).value_or(-1));
-  };
-  const double a_from = number(a.from);
-  const double a_to = number(a.to);
-  const double b_from = number(b.from);
-  const double b_to = number(b.to);
-  if (std::min({a_from, a_to, b_from, b_to}) < 0 || a_from == a_to) {
-    return false;
-  }
-  const bool has_same_ratio = a_from * b_to == b_from * a_to;
-  switch (nearness) {
-    case Nearness::kSameCall:
-      return has_same_ratio || a_to == b_to || a_to - a_from == b_to - b_from;
-    case Nearness::kSameRound: return has_same_ratio;
-    case Nearness::kApart: break;
-  }
-  return std::minmax(a_from, a_to) == std::minmax(b_from, b_to);
-}
-
-// Whether both lie below the same call into compiled code.
-bool have_same_entry(const Stack& a, const Stack& b) {
-  const auto entry = [](const Stack& stack) {
-    return std::ranges::find_if(
-        stack, [](const Location& frame) { return base_name(frame.file) == "eval_frame.py"; });
-  };
-  return std::equal(a.begin(), entry(a), b.begin(), entry(b));
-}
-
-bool is_size_like(const Difference& difference) {
-  return cause_of(difference.kind) == Cause::kShape || difference.kind == GuardKind::kInteger;
-}
-
-bool are_one_change(const Difference& a, const Difference& b, Nearness nearness) {
-  if (is_size_like(a) && is_size_like(b)) {
-    return a.is_parameter == b.is_parameter &&
-           (a.kind == GuardKind::kRank) == (b.kind == GuardKind::kRank) &&
-           sizes_move_together(a, b, nearness);
-  }
-  const bool is_tensor_trait = a.kind == GuardKind::kDtype || a.kind == GuardKind::kDevice ||
-                               a.kind == GuardKind::kRequiresGrad ||
-                               a.kind == GuardKind::kInferenceMode;
-  const bool has_same_name =
-      after_last(variable_name(a.source), ".") == after_last(variable_name(b.source), ".");
-  return nearness != Nearness::kApart && a.kind == b.kind && a.from == b.from &&
-         (is_tensor_trait || (has_same_name && !a.source.empty()));
-}
-
-bool share_a_change(const Recompile& a, const Recompile& b, Nearness nearness) {
-  for (std::size_t i = 0; i < std::min(a.differences.size(), kDifferencesToCompare); ++i) {
-    for (std::size_t j = 0; j < std::min(b.differences.size(), kDifferencesToCompare); ++j) {
-      if (are_one_change(a.differences[i], b.differences[j], nearness)) {
-        return true;
-      }
-    }
-  }
-  return false;
 }
 
 // The break whose data-dependent result is what changed.
@@ -241,7 +175,7 @@ class Cascades {
         nearness = have_same_entry(other.callers, compile.callers) ? Nearness::kSameCall
                                                                    : Nearness::kSameRound;
       }
-      if (share_a_change(candidate, recompile, nearness)) {
+      if (share_a_change(candidate.differences, recompile.differences, nearness)) {
         unite(earlier, index);
         return;
       }
