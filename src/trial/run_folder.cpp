@@ -111,7 +111,7 @@ fs::path make_output_folder(const std::optional<std::string>& wanted, std::strin
   }
   fs::path folder = *wanted;
   make_folder(folder);
-  if (!fs::is_empty(folder) && !(sharing == Sharing::kWithOtherNodes && holds_live_run(folder))) {
+  if (!fs::is_empty(folder) && (sharing == Sharing::kAlone || !holds_live_run(folder))) {
     throw Error(fmt::format("{} is not empty, and nothing in it will be overwritten", *wanted),
                 "Name a new or empty folder with -o, or leave -o out.");
   }

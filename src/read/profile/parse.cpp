@@ -15,7 +15,7 @@ constexpr double kLatestMicroseconds = 4e15;  // The year 2096, and safe to add 
 // Older traces count from the epoch, where a double has no room left for nanoseconds.
 std::optional<Nanoseconds> nanoseconds_of(JsonCursor microseconds) {
   const std::optional<double> value = microseconds.number();
-  if (!value || !(*value >= 0 && *value < kLatestMicroseconds)) {
+  if (!value || std::isnan(*value) || *value < 0 || *value >= kLatestMicroseconds) {
     return std::nullopt;
   }
   const double whole = std::floor(*value);
