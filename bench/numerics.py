@@ -42,7 +42,8 @@ def main() -> None:
     for mode, figures in results.items():
         whole, step, peak = (a / b for a, b in zip(figures, results["plain"], strict=True))
         print(
-            f"| {mode} | {figures[0]:.0f} s ({whole:.1f}×) | {figures[1] * 1e3:.0f} ms ({step:.1f}×)"
+            f"| {mode} | {figures[0]:.0f} s ({whole:.1f}×)"
+            f" | {figures[1] * 1e3:.0f} ms ({step:.1f}×)"
             f" | {figures[2]:.0f} MB ({peak:.2f}×) |"
         )
 

@@ -7,7 +7,7 @@ import socket
 
 import pytest
 
-from support import EXAMPLES, JOB_PYTHON, ROOT, compilescope, execute
+from support import EXAMPLES, JOB_PYTHON, ROOT, compilescope, execute, job_torch_version
 
 JOBS = ROOT / "tests" / "live" / "jobs"
 FAULTS = JOBS / "planted_faults.py"
@@ -139,6 +139,14 @@ def test_a_gradient_that_is_nan_in_eager_too_is_traced_to_its_infinity(tmp_path)
 
 
 @slow
+def test_a_nan_that_is_made_outside_the_graphs_is_found_too(tmp_path):
+    report = numerics(tmp_path, JOB_PYTHON, FAULTS, "loss", status=0)
+    assert where(report) == (0, "forward", "nan", None, "eager")
+    assert report["first"]["op"] == "sqrt"
+    assert report["first"]["location"]["line"] == planted_line("loss")
+
+
+@slow
 def test_a_wrong_capture_is_dynamos(tmp_path):
     report = numerics(tmp_path, JOB_PYTHON, FAULTS, "dynamo")
     assert where(report) == (0, "forward", "mismatch", "body.layers.1", "dynamo")
@@ -201,3 +209,12 @@ def test_no_alarm_on_transformers_under_inductor_with_dropout(tmp_path, model, d
     report = numerics(tmp_path, JOB_PYTHON, JOBS / "language_model.py", model, dtype, status=0)
     assert_no_alarm(report)
     assert report["checked"]["calls_with_fixed_draws"] > 0
+
+
+@slow
+@pytest.mark.skipif(job_torch_version() != (2, 13), reason="a fault of this release")
+def test_a_real_fault_of_pytorch_that_needs_a_buffer_to_be_known_as_one(tmp_path):
+    """The backward pass recomputes `step + 1` from a buffer that the forward pass has raised."""
+    report = numerics(tmp_path, JOB_PYTHON, FAULTS, "recomputed")
+    assert where(report) == (0, "backward", "mismatch", "body.layers.1", "aot_autograd")
+    assert [each["op"] for each in report["first"]["piece"]["ops"]] == ["iadd", "gt", "mul"]

@@ -90,6 +90,7 @@ std::string explain(std::string_view reason, std::string_view message) {
       {"transform", "it runs inside a torch.func transform"},
       {"in-backward", "it runs inside a backward pass, as a recomputation does"},
       {"repeated-backward", "only the first backward pass through a call is compared"},
+      {"unrepeatable", "it was not finite in the job, but was when it ran again"},
       {"overwritten", "its inputs had changed before they were needed; try without --watch"}};
   const auto found = kReasons.find(reason);
   return found != kReasons.end() ? std::string(found->second)

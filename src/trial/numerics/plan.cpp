@@ -133,6 +133,11 @@ NumericsReport investigate(const NumericsPlan& plan) {
   if (!report.divergence) {
     check_dynamo(plan, run, report);
   }
+  if (auto& nan = report.eager_nonfinite; nan && nan->place.op.empty() &&
+                                          nan->value.kind == "nan" && !plan.is_watch &&
+                                          !SignalWatch::interruption()) {
+    find_nan_maker(plan, *nan);
+  }
   if (checks.saved) {
     keep_repro(plan, *checks.saved, report);
   }

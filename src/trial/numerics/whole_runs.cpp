@@ -250,4 +250,21 @@ RunComparison judge_dynamo(const NumericsPlan& plan, const fs::path& compiled_ru
   return comparison;
 }
 
+void find_nan_maker(const NumericsPlan& plan, Fault& fault) {
+  plan.say("the NaN is made outside the graphs; running the job eagerly to find where");
+  // A batch is prepared, and the parameters updated, before its step is seen to begin.
+  TrialSpec trial = trial_for(plan, "nan-maker");
+  trial.record.step_limit = fault.step + 1;
+  trial.record.extensions = {
+      result_sampler(plan, "eager"),
+      {"numerics.makers", fmt::format(R"({{"first_step": {}}})", fault.step - 1)}};
+  auto makers = events_named(run_trial(trial).folder, "nan_maker");
+  const Events& own = makers[fault.rank.value_or(-1)];
+  if (!own.empty()) {
+    fault.step = own.front()["step"].small_integer().value_or(fault.step);
+    fault.pass = own.front()["pass"].string_or_empty();
+    fault.place = read_place(own.front());
+  }
+}
+
 }  // namespace compilescope

@@ -30,4 +30,7 @@ RunComparison compare_runs(const NumericsPlan& plan, const std::filesystem::path
 // Runs the job eagerly, and if that differs from `compiled_run`, with Dynamo alone.
 RunComparison judge_dynamo(const NumericsPlan& plan, const std::filesystem::path& compiled_run);
 
+// For a NaN that was handed to a graph: runs the job eagerly, to find the operator that makes it.
+void find_nan_maker(const NumericsPlan& plan, Fault& fault);
+
 }  // namespace compilescope

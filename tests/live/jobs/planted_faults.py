@@ -118,6 +118,8 @@ def main():
             buffer.fill_(step)
         batch = 4 + step if args.shape == "dynamic" else 4
         loss = compiled(torch.randn(batch, 8)).square().mean()
+        if args.fault == "loss":
+            loss = (-loss).sqrt()  # loss
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()

@@ -228,7 +228,8 @@ class CheckedGraph:
 
     def _explain_nonfinite(self, call: Call, actual: Results | None, expected: Results) -> None:
         """The real call was not finite, yet the graph computes what eager does."""
-        if self._checker.knows_nonfinite(call.pass_name):
+        kind = nonfinite_kind(list(expected.values.values()))
+        if self._checker.knows_nonfinite(call.pass_name, kind):
             return
         seeds = [None, *range(_OTHER_SEEDS)] if expected.drew_random_numbers else [None]
         for seed in seeds:
@@ -240,6 +241,7 @@ class CheckedGraph:
                 self._has_meant_infinities = found is None
                 return
         if self._twin is None:
+            self._checker.note_skip(self, call.pass_name, "unrepeatable")
             return
         # Only Inductor's own random numbers, or its own kernels for them, give it.
         actual = actual or call.case.run(self.compiled)

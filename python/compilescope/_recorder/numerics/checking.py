@@ -38,7 +38,7 @@ class Checker(Extension):
         self._frame: dict[str, Any] = {}
         self._tally: Counter[tuple[int, str, str, str]] = Counter()
         self._last_tally = 0.0
-        self._nonfinite_passes: set[str] = set()
+        self._nonfinite: set[tuple[str, str | None]] = set()
 
     def on_dynamo(self) -> None:
         describe = self.host.shield.around(self._new_graph)
@@ -76,11 +76,11 @@ class Checker(Extension):
     def note_skip(self, graph: CheckedGraph, pass_name: str, reason: str, text: str = "") -> None:
         self._tally[graph.number, pass_name, reason, _first_line(text)] += 1
 
-    def knows_nonfinite(self, pass_name: str) -> bool:
-        return pass_name in self._nonfinite_passes
+    def knows_nonfinite(self, pass_name: str, kind: str | None) -> bool:
+        return (pass_name, kind) in self._nonfinite
 
     def note_nonfinite(self, call: Call, origin: Origin, value: dict[str, Any]) -> None:
-        self._nonfinite_passes.add(call.pass_name)
+        self._nonfinite.add((call.pass_name, value["kind"]))
         places = call.places()
         infinity = origin.infinity and origin.infinity.node
         self.events.write(

@@ -51,13 +51,14 @@ def watch_backend_calls(around: Callable[[Any, Any, Callable[[], Any]], Any]) ->
     torch_api.replace(torch._dynamo.output_graph.OutputGraph, "call_user_compiler", wrap)
 
 
-def wrap_compiled_functions(wrap: Callable[[Any, Any], Any]) -> None:
-    """Make torch.compile return `wrap(function, compiled)`; for a module, as its forward."""
+def wrap_compiled_functions(wrap: Callable[[Any, Any, Any], Any]) -> None:
+    """Make torch.compile return `wrap(context, function, compiled)`; for a module, as its call."""
 
     def wrap_apply(apply: Any) -> Any:
         def apply_wrapped(context: Any, fn: Any) -> Any:
             compiled = apply(context, fn)
-            return compiled if isinstance(compiled, (type, torch.nn.Module)) else wrap(fn, compiled)
+            is_function = not isinstance(compiled, (type, torch.nn.Module))
+            return wrap(context, fn, compiled) if is_function else compiled
 
         torch_api.hide_from_dynamo(apply_wrapped)
         return apply_wrapped

@@ -24,7 +24,7 @@ from .places import ModuleTree, Places, definition_of, running_module
 from .tensors import is_tensor, plain_parts
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     from ..events import EventLog
     from ..recorder import Recorder
@@ -123,32 +123,40 @@ class ResultNotes(Extension):
 
         return run
 
-    def _watched(self, original: Any, compiled: Any) -> Any:
-        function = original if self.options["mode"] == "eager" else compiled
+    def _watched(self, context: Any, original: Any, compiled: Any) -> Any:
         note = self.host.shield.around(self._note_outputs)
+        is_eager = self.options["mode"] == "eager"
+        function = original if is_eager else compiled
 
         @functools.wraps(compiled)
         def call(*args: Any, **kwargs: Any) -> Any:
             if torch.compiler.is_dynamo_compiling() or self._depth or internals.is_in_backward():
                 return function(*args, **kwargs)
-            # The step ends only once this call has begun, so the step before is traced as well.
-            is_near = self.options["traced_step"] in (self._step, self._step + 1)
-            operators = _EagerOperators() if is_near and function is original else None
             self._depth += 1
             try:
-                with operators or contextlib.nullcontext():
+                with self._eager_call(context) if is_eager else contextlib.nullcontext():
                     result = function(*args, **kwargs)
             finally:
                 self._depth -= 1
-            note(original, result, operators)
+            note(original, result)
             return result
 
         torch_api.hide_from_dynamo(call)
         return call
 
-    def _note_outputs(self, function: Any, result: Any, operators: Any) -> None:
-        if operators is not None:
+    @contextlib.contextmanager
+    def _eager_call(self, context: Any) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for hook in torch_api.call_hooks(context):  # The recorder counts steps by these.
+                stack.callback(hook())
+            if self._step != self.options["traced_step"]:
+                yield
+                return
+            with _EagerOperators() as operators:
+                yield
             self.events.write("eager_operators", seen=[*filter(None, operators.seen), 0])
+
+    def _note_outputs(self, function: Any, result: Any) -> None:
         parts = plain_parts(list(filter(is_tensor, internals.leaves(result))))
         tensors = [_sample(str(i), part) for i, part in enumerate(parts) if part.numel()]
         owner = getattr(function, "__self__", function)
