@@ -37,6 +37,7 @@ def seconds_to_use(page: Path, browser: str) -> float:
 
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=browser).new_page()
+        tab.goto("data:text/html,<p>The browser's own start is not ours.")
         start = time.perf_counter()
         tab.goto(page.as_uri())
         tab.locator(".finding").first.wait_for()

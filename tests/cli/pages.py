@@ -9,6 +9,7 @@ import shutil
 import zlib
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 PACKED = re.compile(r'<script type="text/plain" id="([\w-]+)">([^<]*)</script>')
 MODULE = re.compile(r"data:text/javascript;base64,([\w+/=]+)")
@@ -47,8 +48,6 @@ def logged_records(log):
 
 @contextlib.contextmanager
 def chromium():
-    from playwright.sync_api import sync_playwright
-
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")

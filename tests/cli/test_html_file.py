@@ -32,7 +32,11 @@ def test_every_payload_and_record_is_there(version, case):
     for record, payload in logged_records(log.read_text()):
         kind, body = next(iter(record.items()))
         if kind == "chromium_event":
-            assert canonical(payload) in joined
+            event = json.loads(payload)
+            if components := (event["args"] or {}).get("components"):
+                assert json.dumps(components) in joined
+                event["args"]["components"] = "in the cache artifact"
+            assert json.dumps(event) in joined
         elif "has_payload" in record:
             assert canonical(payload) in texts, record
         elif kind.startswith("describe_"):

@@ -14,7 +14,7 @@ const GRAMMARS = {
     comment: /#(?!include|pragma).*|^\s*\/\/.*/,
     string: STRING,
     keyword: words(
-      "and as assert class def del elif else except finally for from if import in is lambda not " +
+      "and as assert break class continue def del elif else except finally for from if import in is lambda not " +
         "or pass raise return try while with yield None True False",
     ),
     number: NUMBER,

@@ -1,5 +1,7 @@
 #include "read/artifacts/store.h"
 
+#include <fmt/format.h>
+
 #include "base/json_cursor.h"
 #include "base/strings.h"
 
@@ -45,6 +47,16 @@ Parts split_envelope(const RawRecord& record) {
   return parts;
 }
 
+// Two or three events repeat each cache artifact's list of key components, which is mostly hashes
+// and would make up a third of the HTML report. Empty if the event has no such list.
+std::string without_cache_components(std::string_view event) {
+  constexpr std::string_view kOpening = "\n\t\"components\": [\n";
+  const std::string_view rest = after(after(event, kOpening), "\n\t]");
+  return rest.empty() ? ""
+                      : fmt::format("{}\n\t\"components\": \"in the cache artifact\"{}",
+                                    before(event, kOpening), rest);
+}
+
 }  // namespace
 
 bool is_metrics_record(std::string_view name) {
@@ -54,9 +66,12 @@ bool is_metrics_record(std::string_view name) {
 std::optional<std::uint64_t> ArtifactStore::keep(const RawRecord& record) {
   const Parts parts = split_envelope(record);
   const bool has_payload = parts.has_payload || !trim(record.payload).empty();
+  const std::string lean_event =
+      record.name == "chromium_event" ? without_cache_components(record.payload) : "";
+  const std::string_view payload = lean_event.empty() ? record.payload : lean_event;
   const StoredRecord stored{
       .body = spool_.add(has_payload && parts.body == "{}" ? std::string_view() : parts.body),
-      .payload = spool_.add(has_payload ? record.payload : parts.settings),
+      .payload = spool_.add(has_payload ? payload : parts.settings),
       .has_payload = has_payload};
   const std::scoped_lock lock(mutex_);
   records_.push_back(stored);

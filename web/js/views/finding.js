@@ -40,7 +40,7 @@ export function findingCard(finding, isTarget) {
       findingMark(finding),
       badge(finding.label, finding.severity),
       h("span.faint", finding.facts.join(" · ")),
-      cause && h("span.faint", "follows from ", findingMark(cause)),
+      cause && h("span.faint", "caused by ", findingMark(cause)),
     ),
     h("h2", finding.title),
     finding.location && source(finding),
