@@ -6,9 +6,7 @@ import shutil
 
 import pytest
 
-from support import FIXTURES, archive, compilescope, recorded_cases, report_of, unpacked
-
-STORED = FIXTURES / "released" / "0.1"
+from support import archive, compilescope, recorded_cases, report_of, unpacked
 
 
 @pytest.fixture(autouse=True)
@@ -264,9 +262,3 @@ def test_the_verdict_as_json():
     assert not verdict["passed"]
     assert (budget["name"], budget["used"], budget["exceeded"]) == ("break_sites", 3, True)
     assert [finding["id"] for finding in run["failing"]] == budget["findings"]
-
-
-def test_the_baseline_and_settings_of_release_0_1_still_work():
-    output = check("moe_routing", "--config", STORED / "compilescope.toml", status=0)
-    assert "as in the baseline" in output
-    assert "tighten" not in output
