@@ -146,7 +146,8 @@ class RunCommand final : public Command {
         write_report(report, "html", page, {.artifacts = artifacts ? &*artifacts : nullptr});
       });
     }
-    say(fmt::format("the evidence, report.json and report.html are in {}", folder.string()));
+    say(fmt::format("the evidence is in {}; the report to share is {}", folder.string(),
+                    page.string()));
     write_report(report, "text", std::nullopt, render_);
     if (opens_page_) {
       open_in_browser(page);

@@ -61,7 +61,7 @@ Ownership Owners::of_region(EventTree::Node node, Owner owner) const {
   const bool has_eager_code = tree_.find_child(node, [](EventKind kind) {
     return !runs_graph(kind) && kind != EventKind::kPregraph && kind != EventKind::kPrologue;
   }) != nullptr;
-  const Account own = has_eager_code ? owner.account : Account::kTail;
+  const Account own = has_eager_code || owner.is_in_hook ? owner.account : Account::kTail;
   const ProfileEvent* graph = tree_.find_child(node, runs_graph);
   return {std::move(owner), own,
           graph == nullptr ? Aside() : Aside{tree_[node].start, graph->start, Account::kGlue}};
