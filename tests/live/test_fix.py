@@ -1,0 +1,244 @@
+"""`compilescope fix` on real jobs. Each runs in a folder of its own, with a copy of its script."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from live.recordings import JOBS, torchrun
+from support import EXAMPLES, JOB_PYTHON, compilescope, execute, job_torch_version, program
+
+CASES = JOBS / "fix_cases.py"
+recent = pytest.mark.skipif(job_torch_version() < (2, 13), reason="counts are those of torch 2.13")
+
+
+@dataclass
+class Fix:
+    folder: Path
+    text: str
+    progress: str
+    json: dict
+
+    @property
+    def compiles(self):
+        return tuple(self.json[side]["totals"]["compiles"] for side in ("before", "after"))
+
+    @property
+    def kept(self):
+        return [remedy["id"].partition(":")[0] for remedy in self.json["remedies"]]
+
+    @property
+    def verdicts(self):
+        return {tuple(trial["remedies"]): trial["verdict"] for trial in self.json["trials"]}
+
+    def output(self, run):
+        return (self.folder / "out" / "runs" / str(run) / "output.txt").read_text()
+
+    def assert_proved(self):
+        assert self.json["results"]["agreement"] == "same", self.text
+        assert self.json["patch"]["proof"] == "passed", self.text
+
+    def assert_no_patch(self):
+        assert (self.kept, self.json["patch"]) == ([], None), self.text
+        assert self.json["after"] == self.json["before"]
+        assert not (self.folder / "out" / "fix.patch").exists()
+
+
+def fix(folder, script, *arguments, flags=(), launcher=(JOB_PYTHON,), name=None, **options):
+    shutil.copy(script, folder)
+    command = [*launcher, name or script.name, *arguments]
+    result = compilescope("fix", "-o", "out", *flags, "--", *command, cwd=folder, **options)
+    if "--apply" not in flags:
+        assert (folder / script.name).read_bytes() == script.read_bytes()
+    saved = json.loads((folder / "out" / "fix.json").read_text())
+    return Fix(folder, " ".join(result.stdout.split()), result.stderr, saved)
+
+
+def losses(output):
+    return [line for line in output.splitlines() if " loss " in line]
+
+
+def test_varying_length_compiles_once_with_a_patch_that_git_applies(tmp_path):
+    result = fix(tmp_path, EXAMPLES / "varying_length.py")
+    assert result.compiles == (4, 1)
+    result.assert_proved()
+    assert losses(result.output(result.json["runs"])) == losses(result.output(1)) != []
+    assert "several times" in result.progress.splitlines()[0]
+
+    execute("git", "apply", "out/fix.patch", cwd=tmp_path)
+    patched = (tmp_path / "varying_length.py").read_text()
+    assert "compilescope" not in patched
+    assert "environ" not in patched
+    assert job_torch_version() < (2, 13) or "dynamic_sources = \"L['x']:1\"" in patched
+
+
+def test_one_length_makes_nothing_dynamic_and_apply_edits_the_script(tmp_path):
+    result = fix(tmp_path, EXAMPLES / "varying_length.py", "--packed", flags=["--apply"])
+    assert (result.compiles, result.kept) == ((2, 1), ["input-requires-grad"])
+    result.assert_proved()
+    assert "dynamic" not in result.json["patch"]["lines"]
+    assert ".detach().requires_grad_()" in (tmp_path / "varying_length.py").read_text()
+
+
+@recent
+def test_routing_needs_both_capture_flags(tmp_path):
+    result = fix(tmp_path, EXAMPLES / "moe_routing.py")
+    assert (result.compiles, result.kept) == ((9, 1), ["capture-scalars", "capture-shapes"])
+    assert result.json["after"]["totals"]["break_events"] == 0
+    result.assert_proved()
+
+
+@recent
+@pytest.mark.slow
+def test_flags_that_stop_compiling_the_model_are_refused(tmp_path):
+    result = fix(tmp_path, EXAMPLES / "moe_routing.py", "--skip-empty")
+    assert result.verdicts["capture-scalars", "capture-shapes"] == "less-compiled"
+    assert not {"capture-scalars", "capture-shapes"} <= set(result.kept)
+    assert result.json["after"]["totals"]["eager_frames"] == 0
+
+
+@recent
+def test_top_hooks_join_the_graph_and_a_module_gets_lines_to_add(tmp_path):
+    script = EXAMPLES / "top_hooks.py"
+    result = fix(tmp_path, script, launcher=[JOB_PYTHON, "-m"], name="top_hooks")
+    assert (result.compiles, result.kept) == ((3, 1), ["wrap-top-frame"])
+    assert result.json["results"]["agreement"] == "same"
+    assert result.json["patch"]["file"] is None
+    assert "torch._dynamo.config.wrap_top_frame = True" in result.text
+
+
+@recent
+def test_a_changing_integer_no_longer_hits_the_limit(tmp_path):
+    result = fix(tmp_path, EXAMPLES / "recompile_limit.py")
+    assert (result.compiles[1], result.json["after"]["totals"]["limit_hits"]) == (1, 0)
+    assert result.json["before"]["totals"]["limit_hits"] == 1
+    result.assert_proved()
+
+
+def test_a_changing_string_gets_a_rewrite_and_no_claim(tmp_path):
+    result = fix(tmp_path, EXAMPLES / "recompile_limit.py", "--kind", "str")
+    result.assert_no_patch()
+    assert result.json["trials"] == []
+    assert 'self.phase_is_eval = self.phase == "eval"' in result.text
+    assert "if self.phase_is_eval:" in result.text
+
+
+def test_each_rank_compiles_once_under_torchrun(tmp_path):
+    script = EXAMPLES / "sharded_hooks.py"
+    result = fix(tmp_path, script, "--stage", "2", "--skew", launcher=torchrun(2))
+    for side, expected in (("before", [1, 2]), ("after", [1, 1])):
+        assert [rank["totals"]["compiles"] for rank in result.json[side]["ranks"]] == expected
+    result.assert_proved()
+
+
+def test_a_clean_job_is_run_once(tmp_path):
+    result = fix(tmp_path, EXAMPLES / "clean.py")
+    result.assert_no_patch()
+    assert (result.json["runs"], result.json["trials"]) == (1, [])
+    assert "Nothing to fix" in result.text
+
+
+def test_a_remedy_that_crashes_is_refused_and_a_saved_checkpoint_survives(tmp_path):
+    (tmp_path / "periodic.pt").write_text("precious")
+    result = fix(tmp_path, CASES, "Crashes")
+    assert result.verdicts == {("capture-scalars",): "crashed"}
+    assert "BackendCompilerFailed" in result.json["trials"][0]["reason"]
+    result.assert_no_patch()
+    assert (tmp_path / "periodic.pt").read_text() == "precious"
+    assert "trial 1 keys _orig_mod.weight" in result.output(1)
+
+
+def test_a_remedy_that_changes_results_is_refused_and_clean_up_code_never_runs(tmp_path):
+    checkpoints = [tmp_path / "finally.txt", tmp_path / "atexit.txt"]
+    for path in checkpoints:
+        path.write_text("precious")
+    result = fix(tmp_path, CASES, "ChangesResults")
+    assert result.verdicts == {("capture-scalars",): "changed-results"}
+    result.assert_no_patch()
+    assert [path.read_text() for path in checkpoints] == ["precious", "precious"]
+
+
+def test_a_job_that_fails_by_itself_is_an_error(tmp_path):
+    job = [JOB_PYTHON, "-c", "raise SystemExit(3)"]
+    result = compilescope("fix", "--", *job, cwd=tmp_path, status=2)
+    assert "the unchanged job fails: the job exited with status 3" in result.stderr
+
+
+def test_the_budget_ends_even_the_first_run(tmp_path):
+    result = compilescope("fix", "--budget", "1", "--", "sleep", "600", cwd=tmp_path, status=2)
+    assert "the budget ran out" in result.stderr
+
+
+@recent
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("case", "remedy", "compiles"),
+    [
+        ("Prints", "defer-logging", 1),
+        ("Cycles", "raise-limit", 10),
+        ("SometimesOne", "unbacked-sizes", 1),
+        ("Infers", "dynamic-sizes", 1),
+        ("Drops", "capture-scalars", 1),
+    ],
+)
+def test_each_trouble_gets_its_one_remedy(tmp_path, case, remedy, compiles):
+    result = fix(tmp_path, CASES, case)
+    assert (result.kept, result.compiles[1]) == ([remedy], compiles), result.text
+    result.assert_proved()
+    assert ("eager's random numbers" in result.json["results"]["detail"]) == (case == "Drops")
+
+
+@recent
+@pytest.mark.slow
+def test_a_hopeless_function_is_excluded_unless_that_is_slower(tmp_path):
+    result = fix(tmp_path, CASES, "Hopeless")
+    (trial,) = result.json["trials"]
+    assert (trial["remedies"], trial["totals"]["limit_hits"]) == (["exclude:Hopeless.damp"], 0)
+    assert trial["verdict"] in ("kept", "slower")
+    assert ("Now runs eagerly: damp" in result.text) == (trial["verdict"] == "kept")
+
+
+@pytest.mark.slow
+def test_blocks_are_compiled_once_and_keep_the_checkpoint_keys(tmp_path):
+    result = fix(tmp_path, CASES, "Deep")
+    assert result.kept == ["compile-blocks"]
+    result.assert_proved()
+    assert "Now runs eagerly: forward" in result.text
+    assert result.output(result.json["runs"]) == result.output(1)
+    assert "_orig_mod.blocks.0.weight" in result.output(1)
+
+
+@pytest.mark.slow
+def test_results_that_never_repeat_are_not_verified_nor_applied(tmp_path):
+    result = fix(tmp_path, CASES, "Noisy", flags=["--apply"])
+    assert "not verified" in result.text
+    assert (tmp_path / CASES.name).read_bytes() == CASES.read_bytes()
+
+
+@pytest.mark.slow
+def test_the_patch_is_proved_through_a_shell_script(tmp_path):
+    (tmp_path / "go.sh").write_text(f'"{JOB_PYTHON}" {CASES.name} Varies\n')
+    fix(tmp_path, CASES, launcher=["sh"], name="go.sh").assert_proved()
+
+
+@pytest.mark.slow
+def test_ctrl_c_keeps_what_was_learned_and_leaves_no_process(tmp_path):
+    shutil.copy(CASES, tmp_path)
+    command = [program(), "fix", "-o", "out", "--", JOB_PYTHON, CASES.name, "Hangs"]
+    runs = tmp_path / "runs.txt"
+    with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, "HANGING_RUN": "4"}) as fixer:
+        while fixer.poll() is None and not (runs.exists() and len(runs.read_text().split()) == 4):
+            time.sleep(0.1)
+        fixer.send_signal(signal.SIGINT)
+    saved = json.loads((tmp_path / "out" / "fix.json").read_text())
+    assert (fixer.returncode, saved["ending"]) == (130, "interrupted")
+    assert (saved["after"]["totals"]["compiles"], saved["patch"]["proof"]) == (1, "not-run")
+    assert (tmp_path / "out" / "fix.patch").exists()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(runs.read_text().split()[-1]), 0)
