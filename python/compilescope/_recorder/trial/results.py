@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
 import math
 import threading
 from collections.abc import Mapping
@@ -50,6 +51,7 @@ class ResultSamples:
         self._outputs: list[list[_Sample]] = []
         self._parameters: dict[int, list[_Sample]] = {}
         self._steps = 0
+        self._backward: Any = None
         self._is_low_precision = False
         self._note_output = shield.around(self._sample_output)
 
@@ -75,7 +77,7 @@ class ResultSamples:
         self._backward = torch.autograd.backward
 
     def hide_from_dynamo(self) -> None:
-        if hasattr(self, "_backward"):
+        if self._backward is not None:
             torch_api.hide_from_dynamo(self._backward)
 
     def watching_outputs(self, compiled: Any) -> Any:
@@ -104,11 +106,7 @@ class ResultSamples:
         return call_watched
 
     def note_precision(self) -> None:
-        self._is_low_precision |= (
-            torch.is_autocast_enabled()
-            or torch.is_autocast_enabled("cpu")
-            or (torch.cuda.is_initialized() and torch.backends.cudnn.allow_tf32)
-        )
+        self._is_low_precision |= torch.is_autocast_enabled() or torch.is_autocast_enabled("cpu")
 
     def note_step(self, index: int) -> None:
         self._steps = index + 1
@@ -147,7 +145,7 @@ class ResultSamples:
         self._parameters.setdefault(self._steps if self._losses else 0, samples)
 
     def _sample_call(self, value: Any) -> list[_Sample]:
-        tensors = list(_tensors_in(value))[:_TENSORS_PER_CALL]
+        tensors = itertools.islice(_tensors_in(value), _TENSORS_PER_CALL)
         return [self._sample(tensor, with_mean=True) for tensor in tensors]
 
     def _sample(self, tensor: Any, with_mean: bool = False) -> _Sample:
@@ -155,7 +153,7 @@ class ResultSamples:
         tensor = _plain(tensor.detach())
         if tensor is None:
             return _Sample(shape, 0, None)
-        self._is_low_precision |= tensor.is_floating_point() and tensor.element_size() < 4
+        self._is_low_precision |= tensor.is_floating_point() and _has_few_digits(tensor)
         flat = tensor.reshape(-1)
         # An odd stride does not keep to one column of a matrix whose width is a power of two.
         stride = math.ceil(flat.numel() / _VALUES_PER_TENSOR) | 1
@@ -163,6 +161,16 @@ class ResultSamples:
         if with_mean and stride > 1:  # So that no element goes unseen.
             values = torch.cat([values, flat.float().abs().mean().reshape(1)])
         return _Sample(shape, flat.numel(), values)
+
+
+def _has_few_digits(tensor: Any) -> bool:
+    if tensor.element_size() < 4 or not tensor.is_cuda:
+        return bool(tensor.element_size() < 4)
+    try:
+        may_convolve = tensor.dim() > 3 and torch.backends.cudnn.allow_tf32
+        return bool(may_convolve or torch.backends.cuda.matmul.allow_tf32)
+    except RuntimeError:  # The job has set TF32 through the newer interface.
+        return True
 
 
 def _plain(tensor: Any) -> Any:
