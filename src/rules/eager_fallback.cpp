@@ -68,8 +68,11 @@ void explain(const BreakSite& site, const BreakEvent& fallback, const Context& c
               " is inside a loop, where Dynamo cannot resume after a break, so it gave up the "
               "whole function.");
     // Of a library's loop over its layers, this is the one thing that the user can change.
-    const bool comes_first =
-        is_installed_file(site.line.file) && finding.remedies.front().code.empty();
+    const bool mentions_layers =
+        blocker.line != nullptr &&
+        contains_any(context.sources.code_at(*blocker.line), {"layer", "block"});
+    const bool comes_first = mentions_layers && is_installed_file(site.line.file) &&
+                             finding.remedies.front().code.empty();
     finding.remedies.insert(
         comes_first ? finding.remedies.begin() : finding.remedies.end(),
         {"If the loop calls layers, compile each layer instead of the function around them.",

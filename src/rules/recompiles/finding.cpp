@@ -225,8 +225,11 @@ std::vector<std::string> recompiled_functions(const RecompileGroup& group, const
         names,
         context.report.compile_names[recompile.compile.process][recompile.compile.compile].view());
   }
+  // Methods tell the user most, and wrappers least.
   std::stable_partition(names.begin(), names.end(),
                         [](const std::string& name) { return !is_wrapper_name(name); });
+  std::stable_partition(names.begin(), names.end(),
+                        [](const std::string& name) { return contains(name, "."); });
   return names;
 }
 
