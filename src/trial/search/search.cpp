@@ -70,7 +70,9 @@ void Search::run() {
 void Search::run_stage(Stage stage) {
   for (int round = 0; round < kRoundsPerStage; ++round) {
     const SharedRun start = best_;
-    try_group(laboratory_.propose(stage, {*start, cures_}));
+    std::vector<Cure> group = laboratory_.propose(stage, {*start, cures_});
+    std::erase_if(group, [&](const Cure& cure) { return has(refused_, cure); });
+    try_group(group);
     if (best_ == start) {
       return;
     }
@@ -94,7 +96,11 @@ void Search::try_blocks() {
 }
 
 void Search::try_group(const std::vector<Cure>& group) {
-  if (group.empty() || !attempt(group) || group.size() == 1) {
+  if (group.empty() || !attempt(group)) {
+    return;
+  }
+  if (group.size() == 1) {
+    refused_.push_back(group.front());
     return;
   }
   const auto middle = group.begin() + (std::ssize(group) + 1) / 2;

@@ -65,6 +65,7 @@ class Search {
   SharedRun twin_;
   SharedRun best_;
   std::vector<Cure> cures_;
+  std::vector<Cure> refused_;  // For harm that is known to be their own.
   ResultCheck results_;
   std::vector<TrialRecord> trials_;
   std::map<std::string, SharedRun> runs_;  // By what was switched on.

@@ -148,6 +148,7 @@ TEST(Search, SplitsAroundACrashAndAWrongResult) {
     return run;
   });
   EXPECT_EQ(result.kept, "ad");
+  EXPECT_THAT(result.runs, testing::ElementsAre("abcd", "ab", "a", "acd", "ac", "ad", "d"));
   EXPECT_THAT(result.trials,
               testing::Contains(testing::Field(&TrialRecord::verdict, TrialVerdict::kCrashed)));
   EXPECT_THAT(result.trials, testing::Contains(testing::Field(&TrialRecord::verdict,
