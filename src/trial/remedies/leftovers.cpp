@@ -46,6 +46,16 @@ std::string rewrite_string_test(const Finding& finding) {
                      replace_all(code, test, flag));
 }
 
+// PyTorch's logs quote only some lines.
+Finding with_quoted_line(Finding finding) {
+  for (const SourceLine& line : finding.excerpt) {
+    if (finding.location && finding.location->line == line.number) {
+      finding.location->code = trim(line.text);
+    }
+  }
+  return finding;
+}
+
 // Settings and markers have had their trial, where they applied.
 bool needs_an_edit(const Remedy& remedy) {
   return !contains_any(remedy.code, {".config.", "mark_dynamic(", "mark_unbacked("});
@@ -59,7 +69,8 @@ std::vector<Leftover> leftovers_of(const Report& report) {
     if (finding.severity == Severity::kNote || !finding.caused_by.empty()) {
       continue;
     }
-    Leftover leftover{.finding = finding, .rewrite = rewrite_string_test(finding)};
+    Leftover leftover{.finding = with_quoted_line(finding)};
+    leftover.rewrite = rewrite_string_test(leftover.finding);
     if (const auto remedy = std::ranges::find_if(finding.remedies, needs_an_edit);
         remedy != finding.remedies.end()) {
       std::string_view advice = remedy->summary;

@@ -121,10 +121,12 @@ bool Search::attempt(const std::vector<Cure>& group) {
   // One run's times are not enough to refuse a cure that the counts speak for.
   if (judgement.verdict == TrialVerdict::kSlower && trial->failure.empty()) {
     request.purpose = "timing it again";
-    if (const SharedRun again = laboratory_.run(request)) {
-      trial = again;
-      judgement = judge(*best_, *trial, group);
+    runs_.erase(key_of(request));
+    trial = run_once(request);
+    if (!trial) {
+      return false;
     }
+    judgement = judge(*best_, *trial, group);
   }
   const bool changed_nothing = judgement.verdict == TrialVerdict::kNoGain &&
                                judge_patched(*best_, *trial).verdict == TrialVerdict::kKept;
