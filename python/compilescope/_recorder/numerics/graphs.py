@@ -56,7 +56,7 @@ def placeholders(module: Any) -> list[Any]:
 
 
 def output_nodes(module: Any) -> list[Any]:
-    return list(next(reversed(module.graph.nodes)).args[0])
+    return list(module.graph.find_nodes(op="output")[0].args[0])
 
 
 def is_call(node: Any) -> bool:
