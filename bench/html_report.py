@@ -10,6 +10,7 @@ import re
 import shutil
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 from inputs import recorded, renumbered
@@ -66,7 +67,7 @@ def main() -> None:
             f"{ours.megabytes / theirs.megabytes:.0%} of the memory "
             f"and {size / sum(sizes):.1%} of the size"
         )
-        if browser := shutil.which("chromium"):
+        if (browser := shutil.which("chromium")) and find_spec("playwright"):
             print(f"Chromium shows the findings after {seconds_to_use(page, browser):.2f} s")
 
 

@@ -56,16 +56,22 @@ void lay_out_json(std::string& out, std::string_view json, int depth, const File
     }
     const char c = json.front();
     json.remove_prefix(1);
-    if ((c == '}' || c == ']') && open > 0 && open-- == broken) {
-      --broken;
-      new_line();
+    if ((c == '}' || c == ']') && open > 0) {
+      --open;
+      if (broken > open) {
+        broken = open;
+        new_line();
+      }
     }
     if (!is_space(c)) {
       out.push_back(c);
     }
-    if ((c == '{' || c == '[') && open++ == broken && broken < depth && !is_flat(json)) {
-      ++broken;
-      new_line();
+    if (c == '{' || c == '[') {
+      if (open == broken && broken < depth && !is_flat(json)) {
+        ++broken;
+        new_line();
+      }
+      ++open;
     } else if (c == ',' && open == broken) {
       new_line();
     } else if (c == ',' || c == ':') {

@@ -24,7 +24,7 @@ constexpr std::size_t kLongestName = 44;
 constexpr std::size_t kInputsListed = 12;
 
 std::string change_in_words(const ChangeWords& change) {
-  const std::string what =
+  std::string what =
       change.subject.empty() ? change.kind : fmt::format("{} ({})", change.subject, change.kind);
   if (change.from.empty() && change.to.empty()) {
     return what;
