@@ -48,6 +48,6 @@ def test_the_page_that_run_writes_shows_steps_and_their_split(recording):
         assert reader.page.locator(".column").count() == 10
         assert reader.page.locator("a.column").count() == 2
         split = reader.follow("Steady step")
-        assert "guards" in split
+        assert "By compiled function" in split
         assert "Zq7Model.forward" in split
         assert reader.problems == []
