@@ -143,7 +143,7 @@ Insertion plan_insertion(std::string_view source, std::string_view code, int fir
     insertion.text += is_known ? "" : line;
   }
   if (insertion.after_line < lines.size() && !trim(lines[insertion.after_line]).empty()) {
-    insertion.text += "\n";
+    insertion.text += '\n';
   }
   if (!lines.empty() && lines.front().ends_with("\r\n")) {
     insertion.text = replace_all(insertion.text, "\n", "\r\n");

@@ -101,7 +101,7 @@ std::vector<Cure> require_grad(const Situation& situation) {
       const std::string& name = argument->name();
       const std::string& owner = argument->target->name;
       cures.push_back(
-          {.id = qualified_id("input-requires-grad", owner + "." + name),
+          {.id = fmt::format("input-requires-grad:{}.{}", owner, name),
            .summary = fmt::format("Make {} require grad in every call of {}, so that the first "
                                   "layer shares the others' compiled code.",
                                   name, owner),
