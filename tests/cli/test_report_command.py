@@ -71,6 +71,19 @@ def test_the_same_bytes_whatever_the_threads(log):
     assert len(outputs) == 1
 
 
+def test_a_second_file_continues_its_process_but_not_another_ranks(tmp_path):
+    (log,) = trace_files("2.5", "varying_length")
+    whole = log.read_text()
+    cut = whole.rindex("\nV", 0, whole.index('"recompile_reasons"')) + 1
+    (tmp_path / "trace_rank_0_a.log").write_text(whole[:cut])
+    second = tmp_path / "trace_rank_0_b.log"
+    second.write_text(whole[cut:])
+    assert report_of(tmp_path)["totals"] == report_of(log)["totals"]
+    assert report_of(tmp_path)["functions"] == report_of(log)["functions"]
+    second.rename(tmp_path / "trace_rank_1_b.log")
+    assert [entry["totals"]["compiles"] for entry in report_of(tmp_path)["ranks"]] == [1, 3]
+
+
 def test_unknown_record_kinds_are_counted(log, tmp_path):
     edited = tmp_path / "trace.log"
     text = log.read_text()

@@ -13,6 +13,8 @@ namespace {
 // Old builds log a thread id, which says nothing about the process.
 constexpr std::int64_t kLargestPid = 4'294'967'296;
 
+}  // namespace
+
 std::optional<int> rank_in_name(std::string_view name) {
   // tlparse keeps its copy of each rank's log as rank_N/raw.log.
   std::string_view rest = name.ends_with("/raw.log")
@@ -20,8 +22,6 @@ std::optional<int> rank_in_name(std::string_view name) {
                               : after(base_name(name), "_rank_");
   return consume_int(rest);
 }
-
-}  // namespace
 
 void LogBuilder::add(Part part) {
   for (Event& event : part.events) {

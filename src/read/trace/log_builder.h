@@ -8,6 +8,8 @@
 
 namespace compilescope::trace {
 
+std::optional<int> rank_in_name(std::string_view name);
+
 // Puts the parts of one log together: its processes, and what was wrong with it.
 class LogBuilder {
  public:

@@ -42,6 +42,13 @@ struct LogFile {
   bool may_continue_another = false;
 
   auto process_key() const { return std::tuple(path.parent_path(), pid); }
+
+  // Containers give the processes of different ranks the same pid.
+  bool continues(const LogFile& earlier) const {
+    const std::optional<int> earlier_rank = trace::rank_in_name(earlier.name);
+    return may_continue_another && process_key() == earlier.process_key() &&
+           (!earlier_rank || earlier_rank == trace::rank_in_name(name));
+  }
 };
 
 struct Task {
@@ -146,7 +153,7 @@ class TraceReader final : public FormatReader {
   void collect(const Task& task, Part part) {
     const LogFile& file = *task.file;
     if (task.range.begin == 0) {
-      if (log_ && file.may_continue_another && file.process_key() == last_file_->process_key()) {
+      if (log_ && file.continues(*last_file_)) {
         log_->continue_in(file.name);
       } else {
         close_log();
