@@ -232,7 +232,13 @@ def test_ctrl_c_keeps_what_was_learned_and_leaves_no_process(tmp_path):
     shutil.copy(CASES, tmp_path)
     command = [program(), "fix", "-o", "out", "--", JOB_PYTHON, CASES.name, "Hangs"]
     runs = tmp_path / "runs.txt"
-    with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, "HANGING_RUN": "4"}) as fixer:
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        env={**os.environ, "HANGING_RUN": "4"},
+        # A shell makes its background jobs ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as fixer:
         while fixer.poll() is None and not (runs.exists() and len(runs.read_text().split()) == 4):
             time.sleep(0.1)
         fixer.send_signal(signal.SIGINT)
