@@ -78,7 +78,8 @@ std::vector<std::string> run_facts(const Report& report) {
 
 std::string verdict_sentence(const Report& report) {
   const Totals& totals = report.totals;
-  const auto causes = std::ssize(report.findings);
+  const auto causes = std::ranges::count_if(
+      report.findings, [](const Finding& finding) { return finding.caused_by.empty(); });
   if (totals.compiles == 0 && causes == 0) {
     return "Nothing was compiled.";
   }

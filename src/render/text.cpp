@@ -200,8 +200,8 @@ void print_finding(TerminalPage& page, const Report& report, const Finding& find
   page.line({{fmt::format("{}. {}", number, finding_label(finding)), tone_of(finding.severity)},
              {facts.empty() ? "" : fmt::format("{}{}", kSeparator, join(facts, kSeparator))}});
   page.paragraph(finding.title, kIndent, Tone::kStrong);
-  // Its line and its cure are those of the finding above it.
-  if (follows && !show_all && finding.severity != Severity::kError) {
+  // A break's recompiles have the line and the cure of the finding above them.
+  if (follows && finding.cause && !show_all && finding.severity != Severity::kError) {
     return;
   }
   if (finding.location) {

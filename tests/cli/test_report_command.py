@@ -32,6 +32,8 @@ def test_the_text_fits_two_screens_and_quotes_the_line(log):
     assert max(map(len, text.splitlines())) <= 100
     assert f"moe_routing.py:{line_of('moe_routing.py', '.nonzero()')} │ expert_ids" in text
     assert "\x1b" not in text
+    assert "9 compiles" in text
+    assert "3 causes" in text  # Three lines; their recompiles follow from them.
 
 
 def test_all_adds_what_the_short_form_leaves_out():
