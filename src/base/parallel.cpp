@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -18,61 +19,89 @@ constexpr std::size_t kTasksAheadPerThread = 4;
 
 class OrderedTasks {
  public:
-  OrderedTasks(std::size_t tasks, std::size_t window) : done_(tasks), window_(window) {}
+  OrderedTasks(unsigned threads, FunctionRef<bool(std::size_t)> fetch,
+               FunctionRef<void(std::size_t, unsigned)> work,
+               FunctionRef<void(std::size_t)> collect)
+      : threads_(threads),
+        fetch_(fetch),
+        work_(work),
+        collect_(collect),
+        done_(task_slots(threads)) {}
 
-  void serve(unsigned worker, FunctionRef<void(std::size_t, unsigned)> work,
-             FunctionRef<void(std::size_t)> collect) {
-    std::unique_lock lock(mutex_);
-    try {
-      while (true) {
-        changed_.wait(lock, [&] { return failure_ || started_ < collected_ + window_; });
-        if (failure_ || started_ == done_.size()) {
-          return;
-        }
-        const std::size_t task = started_++;
-        lock.unlock();
-        work(task, worker);
-        lock.lock();
-        done_[task] = true;
-        collect_ready(lock, collect);
-      }
-    } catch (...) {
-      if (!lock.owns_lock()) {
-        lock.lock();
-      }
-      failure_ = failure_ ? failure_ : std::current_exception();
-      changed_.notify_all();
+  void run() {
+    std::vector<std::thread> others;
+    for (unsigned worker = 1; worker < threads_; ++worker) {
+      others.emplace_back([this, worker] { serve(worker); });
     }
-  }
-
-  void rethrow_failure() const {
+    serve(0);
+    for (std::thread& thread : others) {
+      thread.join();
+    }
     if (failure_) {
       std::rethrow_exception(failure_);
     }
   }
 
  private:
-  void collect_ready(std::unique_lock<std::mutex>& lock, FunctionRef<void(std::size_t)> collect) {
+  void serve(unsigned worker) {
+    try {
+      while (const std::optional<std::size_t> task = next_task()) {
+        work_(*task, worker);
+        finish(*task);
+      }
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      failure_ = failure_ ? failure_ : std::current_exception();
+      changed_.notify_all();
+    }
+  }
+
+  std::optional<std::size_t> next_task() {
+    const std::scoped_lock fetching(fetch_mutex_);
+    if (is_exhausted_ || !wait_for_room()) {
+      return std::nullopt;
+    }
+    is_exhausted_ = true;  // It stays so if the fetch throws.
+    is_exhausted_ = !fetch_(started_);
+    return is_exhausted_ ? std::nullopt : std::optional(started_++);
+  }
+
+  bool wait_for_room() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return failure_ || started_ < collected_ + done_.size(); });
+    return !failure_;
+  }
+
+  void finish(std::size_t task) {
+    std::unique_lock lock(mutex_);
+    done_[task % done_.size()] = true;
     if (is_collecting_) {
       return;
     }
     is_collecting_ = true;
-    while (!failure_ && collected_ < done_.size() && done_[collected_]) {
-      const std::size_t task = collected_;
+    while (!failure_ && done_[collected_ % done_.size()]) {
+      const std::size_t ready = collected_;
       lock.unlock();
-      collect(task);
+      collect_(ready);
       lock.lock();
-      ++collected_;
+      done_[collected_++ % done_.size()] = false;
       changed_.notify_all();
     }
     is_collecting_ = false;
   }
 
+  unsigned threads_;
+  FunctionRef<bool(std::size_t)> fetch_;
+  FunctionRef<void(std::size_t, unsigned)> work_;
+  FunctionRef<void(std::size_t)> collect_;
+
+  std::mutex fetch_mutex_;  // Taken before `mutex_`.
+  std::size_t started_ = 0;
+  bool is_exhausted_ = false;
+
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<bool> done_;
-  std::size_t window_;
-  std::size_t started_ = 0;
   std::size_t collected_ = 0;
   bool is_collecting_ = false;
   std::exception_ptr failure_;
@@ -97,16 +126,24 @@ unsigned thread_count(unsigned wanted) {
 void for_each_in_order(std::size_t tasks, unsigned threads,
                        FunctionRef<void(std::size_t, unsigned)> work,
                        FunctionRef<void(std::size_t)> collect) {
-  OrderedTasks queue(tasks, kTasksAheadPerThread * std::max(threads, 1U));
-  std::vector<std::thread> others;
-  for (unsigned worker = 1; worker < std::min<std::size_t>(threads, tasks); ++worker) {
-    others.emplace_back([&, worker] { queue.serve(worker, work, collect); });
-  }
-  queue.serve(0, work, collect);
-  for (std::thread& thread : others) {
-    thread.join();
-  }
-  queue.rethrow_failure();
+  const auto exists = [&](std::size_t task) { return task < tasks; };
+  OrderedTasks(static_cast<unsigned>(std::min<std::size_t>(threads, tasks)), exists, work, collect)
+      .run();
+}
+
+void for_each_fetched(unsigned threads, FunctionRef<bool(std::size_t)> fetch,
+                      FunctionRef<void(std::size_t, unsigned)> work,
+                      FunctionRef<void(std::size_t)> collect) {
+  const std::size_t slots = task_slots(threads);
+  OrderedTasks(
+      threads, [&](std::size_t task) { return fetch(task % slots); },
+      [&](std::size_t task, unsigned worker) { work(task % slots, worker); },
+      [&](std::size_t task) { collect(task % slots); })
+      .run();
+}
+
+std::size_t task_slots(unsigned threads) {
+  return kTasksAheadPerThread * std::max(threads, 1U);
 }
 
 }  // namespace compilescope

@@ -70,7 +70,7 @@ class EvidenceReader {
         trace_(make_trace_reader(options)),
         console_(make_console_reader(options)),
         recording_(make_recording_reader(options)),
-        profile_(make_profile_reader()),
+        profile_(make_profile_reader(options)),
         saved_(make_saved_reader()) {}
 
   SourceVisitor visitor() {

@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <string>
+#include <vector>
 
 #include "base/json_value.h"
+#include "base/parallel.h"
 #include "base/strings.h"
 #include "read/profile/splitter.h"
 
@@ -57,79 +59,114 @@ struct RawEvent {
   }
 };
 
-class ProfileParser {
+// The events of one block, parsed on any thread, and stored later in the file's order.
+class Batch {
  public:
-  explicit ProfileParser(ProfileFile& file) : file_(file) {}
+  TracePieces& pieces() { return pieces_; }
 
-  void add_event(std::string_view json) {
-    const bool is_well_formed = parser_.parse_in_place(json, [&](JsonCursor root) {
-      RawEvent raw;
-      root.for_each_field([&](std::string_view key, JsonCursor value) { raw.read(key, value); });
-      keep(raw);
-    });
-    file_.damaged_events += is_well_formed ? 0 : 1;
+  void parse(JsonParser& parser) {
+    events_.clear();
+    texts_.clear();
+    damaged_events_ = 0;
+    for (const std::string_view json : pieces_.events) {
+      const bool is_well_formed = parser.parse_in_place(json, [&](JsonCursor root) {
+        RawEvent raw;
+        root.for_each_field([&](std::string_view key, JsonCursor value) { raw.read(key, value); });
+        keep(raw);
+      });
+      damaged_events_ += is_well_formed ? 0 : 1;
+    }
   }
 
-  void add_member(std::string_view json) {
-    const std::string_view key = between(json, "\"", "\"");
-    if (key != "baseTimeNanoseconds" && key != "distributedInfo" && key != "compilescope") {
-      return;
-    }
-    const JsonValue root = JsonValue::parse(json).value_or(JsonValue());
-    const JsonValue& value = root[key];
-    if (key == "baseTimeNanoseconds") {
-      file_.base_time = value.integer().value_or(0);
-    } else if (key == "distributedInfo") {
-      file_.rank = value["rank"].small_integer();
-    } else {
-      add_recorder_facts(value);
+  void store_in(ProfileFile& file) const {
+    file.pid = file.pid ? file.pid : pid_;
+    file.damaged_events += damaged_events_;
+    std::string_view texts = texts_;
+    for (const Kept& kept : events_) {
+      file.store.add(kept.event, texts.substr(0, kept.label_size),
+                     texts.substr(kept.label_size, kept.thread_size));
+      texts.remove_prefix(kept.label_size + kept.thread_size);
     }
   }
 
  private:
+  struct Kept {
+    ProfileEvent event;
+    std::size_t label_size = 0;
+    std::size_t thread_size = 0;
+  };
+
   void keep(const RawEvent& raw) {
     const std::optional<EventMeaning> meaning = meaning_of(raw.category, raw.name);
     if (raw.phase != "X" || !meaning || !raw.start || !raw.duration) {
       return;
     }
-    if (!file_.pid && raw.category == "cpu_op") {
-      file_.pid = parse_int64(raw.pid);
+    if (!pid_ && raw.category == "cpu_op") {
+      pid_ = parse_int64(raw.pid);
     }
-    thread_.assign(raw.pid).append(" ").append(raw.tid);
-    file_.store.add(
-        {.start = *raw.start, .duration = *raw.duration, .link = raw.link, .kind = meaning->kind},
-        meaning->label, thread_);
+    texts_.append(meaning->label).append(raw.pid).append(" ").append(raw.tid);
+    events_.push_back(
+        {{.start = *raw.start, .duration = *raw.duration, .link = raw.link, .kind = meaning->kind},
+         meaning->label.size(),
+         raw.pid.size() + 1 + raw.tid.size()});
   }
 
-  void add_recorder_facts(const JsonValue& facts) {
-    if (const std::optional<std::int64_t> cost = facts["event_cost_ns"].integer(); cost >= 0) {
-      file_.event_cost_ns = static_cast<double>(cost.value_or(0));
-    }
-    TextPool modules;
-    for (const JsonValue& graph : facts["graphs"].items()) {
-      std::vector<GraphOperator>& operators = file_.graphs.emplace_back();
-      for (const JsonValue& pair : graph.items()) {
-        if (pair.items().size() == 2) {
-          operators.push_back({pair.items()[0].string_or_empty(),
-                               modules.intern(pair.items()[1].string_or_empty())});
-        }
+  TracePieces pieces_;
+  std::vector<Kept> events_;
+  std::string texts_;  // Each event's label, then its thread.
+  std::optional<std::int64_t> pid_;
+  std::int64_t damaged_events_ = 0;
+};
+
+void add_recorder_facts(const JsonValue& facts, ProfileFile& file) {
+  if (const std::optional<std::int64_t> cost = facts["event_cost_ns"].integer(); cost >= 0) {
+    file.event_cost_ns = static_cast<double>(cost.value_or(0));
+  }
+  TextPool modules;
+  for (const JsonValue& graph : facts["graphs"].items()) {
+    std::vector<GraphOperator>& operators = file.graphs.emplace_back();
+    for (const JsonValue& pair : graph.items()) {
+      if (pair.items().size() == 2) {
+        operators.push_back(
+            {pair.items()[0].string_or_empty(), modules.intern(pair.items()[1].string_or_empty())});
       }
     }
   }
+}
 
-  ProfileFile& file_;
-  JsonParser parser_;
-  std::string thread_;
-};
+void add_member(std::string_view json, ProfileFile& file) {
+  const std::string_view key = between(json, "\"", "\"");
+  if (key != "baseTimeNanoseconds" && key != "distributedInfo" && key != "compilescope") {
+    return;
+  }
+  const JsonValue root = JsonValue::parse(json).value_or(JsonValue());
+  const JsonValue& value = root[key];
+  if (key == "baseTimeNanoseconds") {
+    file.base_time = value.integer().value_or(0);
+  } else if (key == "distributedInfo") {
+    file.rank = value["rank"].small_integer();
+  } else {
+    add_recorder_facts(value, file);
+  }
+}
 
 }  // namespace
 
-ProfileFile parse_profile(ByteStream& stream, std::size_t capacity) {
+ProfileFile parse_profile(ByteStream& stream, unsigned threads, std::size_t capacity) {
   ProfileFile file{.store = EventStore(capacity)};
-  ProfileParser parser(file);
-  const auto on_event = [&](std::string_view json) { parser.add_event(json); };
-  const auto on_member = [&](std::string_view json) { parser.add_member(json); };
-  file.is_cut_short = !split_chrome_trace(stream, {on_event, on_member});
+  TraceSplitter splitter(stream);
+  std::vector<Batch> batches(task_slots(threads));
+  std::vector<JsonParser> parsers(threads);
+  for_each_fetched(
+      threads, [&](std::size_t slot) { return splitter.read_block(batches[slot].pieces()); },
+      [&](std::size_t slot, unsigned worker) { batches[slot].parse(parsers[worker]); },
+      [&](std::size_t slot) {
+        batches[slot].store_in(file);
+        for (const std::string& member : batches[slot].pieces().members) {
+          add_member(member, file);
+        }
+      });
+  file.is_cut_short = !splitter.has_seen_end_of_trace();
   return file;
 }
 

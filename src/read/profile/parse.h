@@ -7,7 +7,9 @@
 
 namespace compilescope {
 
-// Reads a torch.profiler Chrome trace, keeping at most `capacity` events.
-ProfileFile parse_profile(ByteStream& stream, std::size_t capacity = EventStore::kDefaultCapacity);
+// Reads a torch.profiler Chrome trace, keeping at most `capacity` events. The result is the same
+// on any number of threads.
+ProfileFile parse_profile(ByteStream& stream, unsigned threads = 1,
+                          std::size_t capacity = EventStore::kDefaultCapacity);
 
 }  // namespace compilescope

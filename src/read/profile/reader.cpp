@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/parallel.h"
 #include "base/strings.h"
 #include "base/wording.h"
 #include "read/profile/accounting.h"
@@ -45,6 +46,8 @@ int likeness(const Process& process, const ProfiledProcess& profiled) {
 
 class ProfileReader final : public FormatReader {
  public:
+  explicit ProfileReader(const ReadOptions& options) : threads_(thread_count(options.threads)) {}
+
   bool recognises(const Source& source) const override {
     const std::string_view head = trim_start(source.head);
     const std::string_view first_key = between(head, "\"", "\"");
@@ -54,7 +57,7 @@ class ProfileReader final : public FormatReader {
   }
 
   void add(Source& source) override {
-    ProfileFile file = parse_profile(source.stream);
+    ProfileFile file = parse_profile(source.stream, threads_);
     if (file.store.events().empty() && !file.is_cut_short) {
       warn(WarningKind::kSkipped, "this file holds no event of torch.profiler", source.name);
       return;
@@ -129,6 +132,7 @@ class ProfileReader final : public FormatReader {
     warnings_.push_back({kind, std::move(message), file});
   }
 
+  unsigned threads_;
   std::map<std::tuple<std::optional<int>, std::optional<std::int64_t>, std::string>,
            ProfiledProcess>
       processes_;
@@ -137,8 +141,8 @@ class ProfileReader final : public FormatReader {
 
 }  // namespace
 
-std::unique_ptr<FormatReader> make_profile_reader() {
-  return std::make_unique<ProfileReader>();
+std::unique_ptr<FormatReader> make_profile_reader(const ReadOptions& options) {
+  return std::make_unique<ProfileReader>(options);
 }
 
 }  // namespace compilescope

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 #include <utility>
 
+#include "base/byte_masks.h"
 #include "base/error.h"
 #include "base/json_cursor.h"
 #include "base/strings.h"
@@ -18,30 +17,15 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-// Sixteen bytes at a time, in whatever the target's baseline offers: SSE2 or NEON.
-using Bytes [[gnu::vector_size(16)]] = char;
-
-Bytes load(const char* at) {
-  Bytes bytes;
-  std::memcpy(&bytes, at, sizeof bytes);
-  return bytes;
-}
-
 // Whether any of 64 bytes is an LF that no tab follows. Payloads have many short lines, so this
 // beats a memchr for each.
 bool may_hold_record_end(const char* at) {
-  const auto ends = [](const char* part) {
-    return (load(part) == '\n') & ~(load(part + 1) == '\t');
-  };
-  const auto any = ends(at) | ends(at + 16) | ends(at + 32) | ends(at + 48);
-  std::array<std::uint64_t, 2> halves{};
-  std::memcpy(halves.data(), &any, sizeof any);
-  return (halves[0] | halves[1]) != 0;
+  return (Chunk(at).find('\n') & ~Chunk(at + 1).find('\t')) != 0;
 }
 
 // Where the first record begins whose preceding LF lies at `from` or later.
 std::size_t find_record_start(std::string_view text, std::size_t from) {
-  constexpr std::size_t kStride = 64;
+  constexpr std::size_t kStride = Chunk::kBytes;
   for (; from + 1 < text.size(); from += kStride) {
     if (from + kStride < text.size() && !may_hold_record_end(&text[from])) {
       continue;

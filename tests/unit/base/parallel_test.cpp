@@ -22,6 +22,25 @@ TEST(Parallel, CollectsEveryTaskInOrder) {
   }
 }
 
+TEST(Parallel, AStreamsTasksAreCollectedInOrderThroughAFewSlots) {
+  constexpr int kTasks = 500;
+  for (const unsigned threads : {1U, 2U, 7U}) {
+    std::vector<int> slots(task_slots(threads));
+    int fetched = 0;
+    int collected = 0;
+    for_each_fetched(
+        threads,
+        [&](std::size_t slot) {
+          slots.at(slot) = fetched;
+          return fetched++ < kTasks;
+        },
+        [&](std::size_t slot, unsigned) { slots.at(slot) *= 2; },
+        [&](std::size_t slot) { EXPECT_EQ(slots.at(slot), 2 * collected++); });
+    EXPECT_EQ(collected, kTasks);
+    EXPECT_EQ(fetched, kTasks + 1);
+  }
+}
+
 TEST(Parallel, RethrowsAWorkersFault) {
   const auto work = [](std::size_t task, unsigned) {
     if (task == 40) {

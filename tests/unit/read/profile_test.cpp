@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/json_cursor.h"
 #include "base/strings.h"
 #include "model/runtime.h"
 #include "read/evidence.h"
@@ -173,6 +174,32 @@ TEST(Profile, BlocksMayEndAnywhere) {
   }
 }
 
+TEST(Profile, NamesSurviveAnyBlocksAndThreads) {
+  const std::vector<std::string> parts = {"a", "{", "}", "]", "[", ",", R"(\")", R"(\\)", "word "};
+  std::mt19937 random(11);
+  Events events;
+  std::vector<std::string> names;
+  for (int index = 0; index < 300; ++index) {
+    std::string name = "aten::";
+    for (auto length = random() % 30; length > 0; --length) {
+      name += parts[random() % (index % 2 == 0 ? 6 : parts.size())];
+    }
+    events.push_back(event(name, index, 1));
+    names.push_back(unescape_json(name));
+  }
+  const std::string trace = trace_of(events);
+  for (const auto& [size, threads] : {std::pair(5U, 1U), {64U, 2U}, {701U, 5U}, {99'999U, 2U}}) {
+    TrickleStream stream(trace, size);
+    const ProfileFile file = parse_profile(stream, threads);
+    std::vector<std::string> labels;
+    for (const ProfileEvent& kept : file.store.events()) {
+      labels.emplace_back(file.store.label(kept).view());
+    }
+    EXPECT_EQ(labels, names) << size;
+    EXPECT_EQ(file.base_time, 7);
+  }
+}
+
 TEST(Profile, ACutFileKeepsItsWholeEventsAndSaysSo) {
   const std::string trace = trace_of(steps(1));
   for (std::size_t size = 0; size < trace.size(); size += 5) {
@@ -201,7 +228,7 @@ TEST(Profile, AFullStoreKeepsOnlyWholeSteps) {
   constexpr std::size_t kCapacity = 200;
   const std::string trace = trace_of(steps(100));
   MemoryStream stream(trace);
-  ProfileFile file = parse_profile(stream, kCapacity);
+  ProfileFile file = parse_profile(stream, 1, kCapacity);
   EXPECT_LE(file.store.events().size(), kCapacity);
 
   ProcessProfile profile;
