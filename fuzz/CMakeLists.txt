@@ -14,4 +14,4 @@ add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link)
 add_subdirectory(.. layers EXCLUDE_FROM_ALL)
 
 add_executable(fuzzer main.cpp)
-target_link_libraries(fuzzer PRIVATE compilescope_rules compilescope_options -fsanitize=fuzzer)
+target_link_libraries(fuzzer PRIVATE compilescope_compare compilescope_options -fsanitize=fuzzer)

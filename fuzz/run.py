@@ -112,9 +112,10 @@ SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {
     "trace": trace_seeds,
     "console": console_seeds,
     "saved": saved_seeds,
-    "recording": list,  # These two start from their kept inputs alone.
-    "profile": list,
     "containers": container_seeds,
+    "recording": list,  # These three start from their kept inputs alone.
+    "profile": list,
+    "settings": list,
 }
 
 

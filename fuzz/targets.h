@@ -8,10 +8,13 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "compare/baseline.h"
+#include "compare/policy_file.h"
 #include "input/byte_stream.h"
 #include "read/evidence.h"
 #include "read/saved/reader.h"
@@ -26,17 +29,17 @@ inline const ReadOptions& small_blocks() {
   return options;
 }
 
-inline Run read_with(const std::unique_ptr<FormatReader>& reader, std::string_view bytes) {
+inline void read_with(const std::unique_ptr<FormatReader>& reader, std::string_view bytes) {
   MemoryStream stream(bytes);
   Source source{.name = "input", .head = bytes, .stream = stream, .is_named = true};
   Run run;
   reader->add(source);
   reader->finish(run);
-  return run;
+  diagnose(std::move(run));
 }
 
 // A form feed parts the input into files, which reaches the code that joins them.
-inline Run read_files(std::string_view bytes) {
+inline void read_files(std::string_view bytes) {
   constexpr std::size_t kMostFiles = 4;
   std::vector<NamedBytes> files;
   for (const std::string_view file : split(bytes, "\f")) {
@@ -44,30 +47,39 @@ inline Run read_files(std::string_view bytes) {
       files.push_back({"part-0/file" + std::to_string(files.size()), file});
     }
   }
-  return read_evidence_in_memory(files, small_blocks());
+  diagnose(read_evidence_in_memory(files, small_blocks()));
+}
+
+// The files that `check` reads beside the evidence.
+inline void read_settings(std::string_view bytes) {
+  if (bytes.starts_with('{')) {
+    baseline_text(parse_baseline(bytes, "input"));
+  } else {
+    parse_policy(bytes, bytes.starts_with("[tool") ? "pyproject.toml" : "compilescope.toml");
+  }
 }
 
 struct Target {
   std::string_view name;
-  Run (*read)(std::string_view bytes);
+  void (*read)(std::string_view bytes);
 };
 
 inline constexpr std::array kTargets = {
-    Target{
-        "trace",
-        [](std::string_view bytes) { return read_with(make_trace_reader(small_blocks()), bytes); }},
+    Target{"trace",
+           [](std::string_view bytes) { read_with(make_trace_reader(small_blocks()), bytes); }},
     Target{"console", read_files},
-    Target{"saved", [](std::string_view bytes) { return read_with(make_saved_reader(), bytes); }},
+    Target{"saved", [](std::string_view bytes) { read_with(make_saved_reader(), bytes); }},
     Target{"recording", read_files},
     Target{"profile", read_files},
     Target{"containers",
-           [](std::string_view bytes) { return read_evidence_in_memory({{"input", bytes}}); }},
+           [](std::string_view bytes) { diagnose(read_evidence_in_memory({{"input", bytes}})); }},
+    Target{"settings", read_settings},
 };
 
 // False if the input was refused.
 inline bool try_input(const Target& target, std::string_view bytes) {
   try {
-    diagnose(target.read(bytes));
+    target.read(bytes);
     return true;
   } catch (const Error&) {
     return false;
