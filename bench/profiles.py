@@ -1,4 +1,4 @@
-"""Reads a profile of several gigabytes, made by repeating a real one, beside `wc -l`."""
+"""Reads a large profile, made by repeating a real one, beside `wc -l` and Python's `json.load`."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from pathlib import Path
 from timing import interleaved, program
 
 SCRIPT = Path(__file__).resolve().parent.parent / "examples" / "subclass_overhead.py"
+# It leaves without freeing what it loaded, which would take seconds more.
+LOAD = "import json, os, sys; trace = json.load(open(sys.argv[1])); os._exit(0)"
 
 
 def repeat(profile: Path, target: Path, size: float) -> None:
@@ -31,7 +33,7 @@ def repeat(profile: Path, target: Path, size: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gigabytes", type=float, default=3)
+    parser.add_argument("--gigabytes", type=float, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
 
@@ -41,9 +43,14 @@ def main() -> None:
             [sys.executable, SCRIPT, "--profile", small], check=True, capture_output=True
         )
         repeat(small, large, args.gigabytes * 1e9)
-        commands = {"wc -l": ["wc", "-l", large], "compilescope": [program(), "report", large]}
-        for name, timing in interleaved(commands, args.rounds).items():
-            print(f"{name:14}{timing}")
+        commands = {
+            "compilescope": [program(), "report", large],
+            "wc -l": ["wc", "-l", large],
+            "json.load": [sys.executable, "-c", LOAD, large],
+        }
+        timings = interleaved(commands, args.rounds)
+        for name, timing in timings.items():
+            print(f"{name:14}{timing}; {timing.seconds / timings['compilescope'].seconds:.1f}x")
 
 
 if __name__ == "__main__":
