@@ -54,6 +54,22 @@ class JsonWriter {
   void field(std::string_view name, const Value& content) {
     key(name).value(content);
   }
+  // An array with an object for each item. `write_fields` takes the item, or the writer and the
+  // item.
+  template <typename Item, typename Write>
+  void objects_field(std::string_view name, const std::vector<Item>& items, Write write_fields) {
+    key(name).array([&] {
+      for (const Item& item : items) {
+        object([&] {
+          if constexpr (std::invocable<Write, const Item&>) {
+            write_fields(item);
+          } else {
+            write_fields(*this, item);
+          }
+        });
+      }
+    });
+  }
   // An empty text is written as null.
   void text_field(std::string_view name, std::string_view text);
   // Rounded to the microsecond, which is as much as PyTorch's clocks say.

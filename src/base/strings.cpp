@@ -57,6 +57,10 @@ std::string_view trim_end(std::string_view text) {
   return text;
 }
 
+std::size_t indent_of(std::string_view line) {
+  return line.size() - trim_start(line).size();
+}
+
 std::string_view before(std::string_view text, std::string_view mark) {
   return text.substr(0, find_part(text, mark));
 }
@@ -171,6 +175,22 @@ std::string to_lower(std::string_view text) {
 std::string_view base_name(std::string_view path) {
   const std::size_t at = path.find_last_of("/\\");
   return at == npos ? path : path.substr(at + 1);
+}
+
+std::string_view folder_of(std::string_view path) {
+  return path.substr(0, path.size() - base_name(path).size());
+}
+
+std::string shell_words(const std::vector<std::string>& command) {
+  const auto needs_no_quotes = [](char c) {
+    return is_name_char(c) || contains("-+=:,./@%", {&c, 1});
+  };
+  std::vector<std::string> words;
+  for (const std::string& word : command) {
+    const bool is_plain = !word.empty() && std::ranges::all_of(word, needs_no_quotes);
+    words.push_back(is_plain ? word : "'" + replace_all(word, "'", "'\\''") + "'");
+  }
+  return join(words, " ");
 }
 
 std::string stable_hash(std::string_view text) {

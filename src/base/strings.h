@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -27,6 +28,7 @@ bool contains_any(std::string_view text, std::initializer_list<std::string_view>
 std::string_view trim(std::string_view text);
 std::string_view trim_start(std::string_view text);
 std::string_view trim_end(std::string_view text);
+std::size_t indent_of(std::string_view line);
 
 // What precedes the first `mark`; all of `text` if there is none.
 std::string_view before(std::string_view text, std::string_view mark);
@@ -55,6 +57,11 @@ std::string to_lower(std::string_view text);
 
 // The last part of a POSIX or Windows path.
 std::string_view base_name(std::string_view path);
+// All but that part, with its separator.
+std::string_view folder_of(std::string_view path);
+
+// As it could be typed into a shell.
+std::string shell_words(const std::vector<std::string>& command);
 
 // Sixteen hex digits that are the same on every platform and in every release.
 std::string stable_hash(std::string_view text);

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/environment.h"
 #include "base/strings.h"
 #include "cli/messages.h"
 
@@ -33,20 +33,16 @@ bool start(std::string program, std::string argument) {
   return error == 0;
 }
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::vector<std::string_view> openers() {
-  if (!variable("BROWSER").empty()) {
-    return split(variable("BROWSER"), ":");
+  if (!environment_value("BROWSER").empty()) {
+    return split(environment_value("BROWSER"), ":");
   }
 #ifdef __APPLE__
   return {"open"};
 #else
   // Without a display, xdg-open would look for a text browser.
-  const bool has_display = !variable("DISPLAY").empty() || !variable("WAYLAND_DISPLAY").empty();
+  const bool has_display =
+      !environment_value("DISPLAY").empty() || !environment_value("WAYLAND_DISPLAY").empty();
   return {"wslview", has_display ? "xdg-open" : ""};
 #endif
 }

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <fstream>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/output.h"
 #include "base/wording.h"
@@ -20,17 +20,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_in_github_actions() {
-  const char* value = std::getenv("GITHUB_ACTIONS");
-  return value != nullptr && std::string_view(value) == "true";
-}
-
 // A summary that cannot be written must not change the verdict.
 void append_to_job_summary(const Verdict& verdict) {
   constexpr std::uintmax_t kMostSummaryBytes = 1U << 20U;  // Past this, GitHub drops all of it.
   constexpr std::uintmax_t kLeastUsefulBytes = 2000;
-  const char* path = std::getenv("GITHUB_STEP_SUMMARY");
-  if (path == nullptr || *path == '\0') {
+  const fs::path path = environment_value("GITHUB_STEP_SUMMARY");
+  if (path.empty()) {
     return;
   }
   std::error_code error;

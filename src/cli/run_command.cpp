@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <chrono>
-#include <cstdlib>
 #include <filesystem>
 #include <functional>
 #include <thread>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/wording.h"
 #include "cli/browser.h"
@@ -92,7 +92,7 @@ class RunCommand final : public Command {
     if (profile_ || profile_steps_ || profile_from_) {
       spec.extensions.push_back(
           profiling_extension(profile_steps_.value_or(kDefaultProfileSteps), profile_from_));
-      if (std::getenv("KINETO_LOG_LEVEL") == nullptr) {  // NOLINT(concurrency-mt-unsafe)
+      if (environment_value("KINETO_LOG_LEVEL").empty()) {
         spec.job.environment["KINETO_LOG_LEVEL"] = "6";  // Or it prints as it starts and stops.
       }
     }

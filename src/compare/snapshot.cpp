@@ -130,10 +130,6 @@ bool is_fallback(std::string_view rule) {
   return rule == "eager-fallback" || rule == "recompile-limit";
 }
 
-int rank_of(const Process& process) {
-  return process.rank.value_or(0);
-}
-
 Snapshot take_snapshot(const Report& report) {
   Snapshot snapshot{.torch_version = report.torch_version, .functions = function_records(report)};
   for (const Process& process : report.run.processes) {

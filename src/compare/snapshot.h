@@ -48,8 +48,6 @@ struct Snapshot {
 bool is_repeatable(const Finding& finding);
 // Whether a rule says that code runs eagerly, where its milder twin only says that time is lost.
 bool is_fallback(std::string_view rule);
-// A job of one process counts as rank 0, with or without a launcher.
-int rank_of(const Process& process);
 
 Snapshot take_snapshot(const Report& report);
 

@@ -50,14 +50,19 @@ void FileStream::fail(int error_number) const {
       "Check the path and its permissions.");
 }
 
-std::string read_file(const std::filesystem::path& path) {
-  FileStream stream(path);
+std::string read_rest(ByteStream& stream, std::size_t most) {
   std::string content;
-  std::array<char, 16384> buffer{};
-  while (const std::size_t size = stream.read(buffer)) {
+  std::array<char, 65536> buffer{};
+  for (std::size_t size = 1; size > 0 && content.size() <= most;) {
+    size = stream.read(buffer);
     content.append(buffer.data(), size);
   }
   return content;
+}
+
+std::string read_file(const std::filesystem::path& path) {
+  FileStream stream(path);
+  return read_rest(stream, std::string::npos);
 }
 
 }  // namespace compilescope

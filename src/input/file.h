@@ -25,6 +25,8 @@ class FileStream final : public ByteStream {
   int descriptor_;
 };
 
+// Stops once it has more than `most` bytes.
+std::string read_rest(ByteStream& stream, std::size_t most);
 // For small files.
 std::string read_file(const std::filesystem::path& path);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -92,6 +93,10 @@ struct TensorInput {
   SharedText source;                         // L['x']
   std::shared_ptr<const TensorFacts> facts;  // Never null; shared by equal inputs.
   std::uint32_t dynamic_dimensions = 0;      // Bit N is set if dimension N was compiled as dynamic.
+
+  bool is_dynamic(std::size_t dimension) const {
+    return dimension < 32 && ((dynamic_dimensions >> dimension) & 1U) != 0;
+  }
 };
 
 // The value that a Python object had in this compile, kept for those whose guard failed.

@@ -83,7 +83,6 @@ struct Finding {
   // Facts for tools that act on findings.
   std::vector<Change> changes;
   std::optional<BreakKind> break_kind;
-  std::string break_subject;
   std::string gb_id;
   std::vector<Location> eager_functions;  // Named as the user wrote them.
   std::string caused_by;                  // The id of the finding that leads to this one.

@@ -20,4 +20,11 @@ std::optional<StepSource> step_source_from_string(std::string_view name) {
   return std::nullopt;
 }
 
+void add_job(std::shared_ptr<const Job> job, Run& run) {
+  const auto has_failed = [](const Job& one) { return one.exit_status.value_or(0) != 0; };
+  if (job && (!run.job || (has_failed(*job) && !has_failed(*run.job)))) {
+    run.job = std::move(job);
+  }
+}
+
 }  // namespace compilescope

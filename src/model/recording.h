@@ -3,12 +3,14 @@
 // What only compilescope's own recorder can tell.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/location.h"
+#include "model/run.h"
 
 namespace compilescope {
 
@@ -70,6 +72,9 @@ struct Job {
   // Of the same command run uncompiled, by its slowest rank: see `run --compare-eager`.
   std::vector<double> eager_step_seconds;
 };
+
+// Of several nodes, the first that failed speaks for the job. `job` may be null.
+void add_job(std::shared_ptr<const Job> job, Run& run);
 
 // How a run's steps went, by its slowest rank.
 struct StepSummary {

@@ -3,6 +3,7 @@
 // The diagnosis of a run: everything that a renderer shows, already decided.
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -84,5 +85,18 @@ struct Report {
   std::shared_ptr<const StepSummary> steps;
   std::shared_ptr<const Runtime> runtime;
 };
+
+// The findings that answer for each compile.
+using FindingsByCompile = std::multimap<CompileRef, const Finding*>;
+
+inline FindingsByCompile findings_by_compile(const Report& report) {
+  FindingsByCompile findings;
+  for (const Finding& finding : report.findings) {
+    for (const Charge& charge : finding.charges) {
+      findings.emplace(charge.compile, &finding);
+    }
+  }
+  return findings;
+}
 
 }  // namespace compilescope

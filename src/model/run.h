@@ -74,6 +74,14 @@ inline const Compile& compile_at(const Run& run, CompileRef ref) {
   return run.processes[ref.process].compiles[ref.compile];
 }
 
+// Linux's limit. A larger number in a log's prefix is a thread's id, as old versions wrote.
+inline constexpr std::int64_t kLargestPid = 4'194'304;
+
+// A job without a process group is rank 0 of one.
+inline int rank_of(const Process& process) {
+  return process.rank.value_or(0);
+}
+
 std::string_view to_string(WarningKind kind);
 std::optional<WarningKind> warning_kind_from_string(std::string_view name);
 

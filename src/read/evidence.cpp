@@ -17,6 +17,7 @@
 #include "input/peek_stream.h"
 #include "input/unpack.h"
 #include "input/walk.h"
+#include "model/recording.h"
 #include "read/console/collectors.h"
 #include "read/console/reader.h"
 #include "read/profile/reader.h"
@@ -36,10 +37,6 @@ constexpr std::string_view kHowToRecord =
     "Record a job with: compilescope run -- python train.py\n"
     "Or run it with TORCH_TRACE=logs, or with TORCH_LOGS=graph_breaks,recompiles and keep stderr.\n"
     "A console log shows nothing for a job that compiled without a break or a recompile.";
-
-std::string_view folder_of(std::string_view file) {
-  return file.substr(0, file.size() - base_name(file).size());
-}
 
 // A trace that has lost its start, inside a payload that is longer than the head.
 bool is_headless_trace(const Source& source) {
@@ -69,7 +66,7 @@ class EvidenceReader {
       : options_(options),
         trace_(make_trace_reader(options)),
         console_(make_console_reader(options)),
-        recording_(make_recording_reader(options)),
+        recording_(make_recording_reader()),
         profile_(make_profile_reader(options)),
         saved_(make_saved_reader()) {}
 
@@ -171,8 +168,8 @@ class EvidenceReader {
     for (const Process& process : run_.processes) {
       const auto job =
           jobs_.find(folder_of(process.files.empty() ? std::string_view() : process.files.front()));
-      if (job != jobs_.end() && (!run_.job || run_.job->exit_status.value_or(0) == 0)) {
-        run_.job = job->second;
+      if (job != jobs_.end()) {
+        add_job(job->second, run_);
       }
     }
   }

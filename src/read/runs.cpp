@@ -109,8 +109,7 @@ std::vector<Group> groups_of(const std::vector<Process>& processes) {
   std::map<std::string_view, std::vector<Group>> folders;
   for (std::size_t index = 0; index < processes.size(); ++index) {
     const Process& process = processes[index];
-    const std::string_view file = first_file(process);
-    std::vector<Group>& groups = folders[file.substr(0, file.size() - base_name(file).size())];
+    std::vector<Group>& groups = folders[folder_of(first_file(process))];
     if (groups.empty() || !ran_together(process, processes[groups.back().processes.front()])) {
       groups.push_back({.start = times[index]});
     }

@@ -27,13 +27,12 @@ std::map<std::uint32_t, std::vector<ChangeWords>> changes_in_words(const Process
 }
 
 std::string tensor_in_words(const TensorInput& input) {
-  constexpr std::size_t kMarkedDimensions = 32;
   const TensorFacts& facts = *input.facts;
   std::vector<std::string> sizes;
   for (std::size_t at = 0; at < facts.size.size(); ++at) {
-    const bool is_dynamic = at < kMarkedDimensions && ((input.dynamic_dimensions >> at) & 1U) != 0;
-    sizes.push_back(
-        facts.size[at] < 0 ? "*" : fmt::format("{}{}", facts.size[at], is_dynamic ? "*" : ""));
+    sizes.push_back(facts.size[at] < 0
+                        ? "*"
+                        : fmt::format("{}{}", facts.size[at], input.is_dynamic(at) ? "*" : ""));
   }
   return fmt::format("{}[{}] {}{}{}{}", facts.dtype, join(sizes, ", "), facts.device,
                      facts.requires_grad ? " requires_grad" : "", facts.subclass.empty() ? "" : " ",

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "compare/check.h"
-#include "compare/repository.h"
 #include "render/markdown_page.h"
+#include "render/repository.h"
 #include "render/terminal.h"
 
 namespace compilescope {

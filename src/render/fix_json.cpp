@@ -70,16 +70,6 @@ void write_leftover(JsonWriter& json, const Leftover& leftover) {
   json.text_field("rewrite", leftover.rewrite);
 }
 
-template <typename Item>
-void write_objects(JsonWriter& json, std::string_view key, const std::vector<Item>& items,
-                   void (*write_fields)(JsonWriter&, const Item&)) {
-  json.key(key).array([&] {
-    for (const Item& item : items) {
-      json.object([&] { write_fields(json, item); });
-    }
-  });
-}
-
 void write_patch(JsonWriter& json, const PatchRecord& patch) {
   json.text_field("file", patch.file);
   json.text_field("script", patch.script);
@@ -112,15 +102,15 @@ std::string fix_json(const FixReport& report) {
       json.field("step", to_string(report.payoff.step));
       json.field("break_even_steps", report.payoff.break_even_steps);
     });
-    write_objects(json, "remedies", report.cures, write_cure);
+    json.objects_field("remedies", report.cures, write_cure);
     report.cures.empty() ? json.key("results").null() : write_results(json, report.results);
     json.key("now_eager").array([&] {
       for (const Location& line : report.now_eager) {
         write_location(json, line);
       }
     });
-    write_objects(json, "trials", report.trials, write_trial);
-    write_objects(json, "remaining", report.leftovers, write_leftover);
+    json.objects_field("trials", report.trials, write_trial);
+    json.objects_field("remaining", report.leftovers, write_leftover);
     json.key("patch");
     report.patch ? json.object([&] { write_patch(json, *report.patch); }) : json.null();
     json.field("notes", report.notes);

@@ -12,7 +12,6 @@
 #include "base/strings.h"
 #include "base/wording.h"
 #include "render/fix.h"
-#include "trial/job.h"
 
 namespace compilescope {
 namespace {

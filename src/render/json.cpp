@@ -15,16 +15,6 @@ namespace {
 constexpr int kIndentedDepth = 2;
 constexpr std::size_t kFlushBytes = std::size_t{256} << 10U;
 
-template <typename Item, typename Write>
-void write_list(JsonWriter& json, std::string_view key, const std::vector<Item>& items,
-                Write write_fields) {
-  json.key(key).array([&] {
-    for (const Item& item : items) {
-      json.object([&] { write_fields(item); });
-    }
-  });
-}
-
 void write_change_fields(JsonWriter& json, const Change& change) {
   json.field("kind", to_string(change.kind));
   json.field("name", change.name);
@@ -41,8 +31,6 @@ void write_locations(JsonWriter& json, std::string_view key,
     }
   });
 }
-
-using FindingsByCompile = std::multimap<CompileRef, const Finding*>;
 
 void write_compile_fields(JsonWriter& json, const Report& report, CompileRef ref,
                           const FindingsByCompile& findings) {
@@ -71,12 +59,7 @@ void write_compile_fields(JsonWriter& json, const Report& report, CompileRef ref
 }
 
 void write_compiles(JsonWriter& json, const Report& report, Output& output) {
-  FindingsByCompile findings;
-  for (const Finding& finding : report.findings) {
-    for (const Charge& charge : finding.charges) {
-      findings.emplace(charge.compile, &finding);
-    }
-  }
+  const FindingsByCompile findings = findings_by_compile(report);
   json.key("compiles").array([&] {
     for (CompileRef ref; ref.process < report.run.processes.size(); ++ref.process) {
       for (ref.compile = 0; ref.compile < report.run.processes[ref.process].compiles.size();
@@ -109,7 +92,7 @@ void write_cache(JsonWriter& json, const CacheSummary& cache) {
 void write_tables(JsonWriter& json, const Report& report) {
   json.seconds_field("explained_seconds", report.explained_seconds);
   write_phases(json.key("phases"), report.phases);
-  write_list(json, "functions", report.functions, [&](const FunctionSummary& summary) {
+  json.objects_field("functions", report.functions, [&](const FunctionSummary& summary) {
     json.field("function", summary.function.function.view());
     write_location(json.key("location"), summary.function);
     json.field("compiles", summary.compiles.size());
@@ -119,7 +102,7 @@ void write_tables(JsonWriter& json, const Report& report) {
     write_phases(json.key("phases"), summary.phases);
     json.field("runs_eagerly", summary.runs_eagerly);
   });
-  write_list(json, "break_reasons", report.break_reasons, [&](const BreakReason& reason) {
+  json.objects_field("break_reasons", report.break_reasons, [&](const BreakReason& reason) {
     json.field("kind", to_string(reason.kind));
     json.field("reason", reason.reason);
     json.field("events", reason.events);
@@ -130,7 +113,7 @@ void write_tables(JsonWriter& json, const Report& report) {
 }
 
 void write_warnings(JsonWriter& json, const Run& run) {
-  write_list(json, "warnings", run.warnings, [&](const Warning& warning) {
+  json.objects_field("warnings", run.warnings, [&](const Warning& warning) {
     json.field("message", warning.message);
     json.text_field("file", warning.file);
     json.field("kind", to_string(warning.kind));
@@ -209,17 +192,17 @@ void write_finding(JsonWriter& json, const Report& report, const Finding& findin
       }
     });
     json.field("evidence", finding.evidence);
-    write_list(json, "remedies", finding.remedies, [&](const Remedy& remedy) {
+    json.objects_field("remedies", finding.remedies, [&](const Remedy& remedy) {
       json.field("summary", remedy.summary);
       json.text_field("code", remedy.code);
     });
-    write_list(json, "changes", finding.changes,
-               [&](const Change& change) { write_change_fields(json, change); });
+    json.objects_field("changes", finding.changes,
+                       [&](const Change& change) { write_change_fields(json, change); });
     json.text_field("break_kind", finding.break_kind ? to_string(*finding.break_kind) : "");
     json.text_field("gb_id", finding.gb_id);
     write_locations(json, "eager_functions", finding.eager_functions);
     json.text_field("caused_by", finding.caused_by);
-    write_list(json, "excerpt", finding.excerpt, [&](const SourceLine& line) {
+    json.objects_field("excerpt", finding.excerpt, [&](const SourceLine& line) {
       json.field("line", line.number);
       json.field("text", line.text);
     });
@@ -233,7 +216,7 @@ void write_json_report(const Report& report, Output& output) {
     json.field("compilescope_version", program_version());
     json.text_field("torch_version", report.torch_version);
     write_totals(json.key("totals"), report.totals);
-    write_list(json, "ranks", report.ranks, [&](const RankTotals& rank) {
+    json.objects_field("ranks", report.ranks, [&](const RankTotals& rank) {
       json.field("rank", rank.rank);
       write_totals(json.key("totals"), rank.totals);
     });

@@ -20,16 +20,6 @@ void object_or_null(JsonWriter& json, std::string_view key, const std::optional<
   value ? json.object([&] { write_fields(json, *value); }) : json.null();
 }
 
-template <typename Item, typename Write>
-void objects(JsonWriter& json, std::string_view key, const std::vector<Item>& items,
-             Write write_fields) {
-  json.key(key).array([&] {
-    for (const Item& item : items) {
-      json.object([&] { write_fields(json, item); });
-    }
-  });
-}
-
 // JSON has no NaN, and here it is the very news.
 void number_field(JsonWriter& json, std::string_view key, std::optional<double> number) {
   if (number && !std::isfinite(*number)) {
@@ -64,7 +54,7 @@ void write_piece(JsonWriter& json, const Piece& piece) {
   json.field("operators", piece.operators);
   json.field("graph_operators", piece.graph_operators);
   json.field("is_smallest", piece.is_smallest);
-  objects(json, "ops", piece.places, write_place);
+  json.objects_field("ops", piece.places, write_place);
   json.key("value").object([&] { write_value(json, piece.value); });
 }
 
@@ -77,7 +67,7 @@ void write_fault(JsonWriter& json, const Fault& fault) {
   json.field("rank", fault.rank);
   json.text_field("compile", fault.compile_id);
   json.key("value").object([&] { write_value(json, fault.value); });
-  objects(json, "stages", fault.stages, [](JsonWriter& out, const StageResult& stage) {
+  json.objects_field("stages", fault.stages, [](JsonWriter& out, const StageResult& stage) {
     out.field("stage", stage.stage);
     out.field("fails", stage.fails);
   });
@@ -131,13 +121,13 @@ std::string numerics_json(const NumericsReport& report) {
     json.field("eager_nonfinite", report.eager_nonfinite.has_value());
     json.field("command", report.command);
     json.key("checked").object([&] { write_checked(json, report); });
-    objects(json, "not_compared", report.coverage.uncompared, write_uncompared);
-    objects(json, "tolerances", report.tolerances, [](JsonWriter& out, const Tolerance& each) {
+    json.objects_field("not_compared", report.coverage.uncompared, write_uncompared);
+    json.objects_field("tolerances", report.tolerances, [](JsonWriter& out, const Tolerance& each) {
       out.field("dtype", each.dtype);
       out.field("relative", each.relative);
       out.field("absolute", each.absolute);
     });
-    objects(json, "cures", report.cures, write_cure);
+    json.objects_field("cures", report.cures, write_cure);
     object_or_null(json, "patch", report.patch, write_patch);
     json.text_field("repro", report.repro);
     json.text_field("why_no_repro", report.why_no_repro);

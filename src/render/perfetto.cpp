@@ -19,8 +19,6 @@ namespace {
 
 constexpr double kMicroseconds = 1e6;
 
-using FindingsByCompile = std::multimap<CompileRef, const Finding*>;
-
 std::optional<double> first_time(const Run& run) {
   std::optional<double> first;
   const auto see = [&](double time) {
@@ -182,12 +180,7 @@ void write_perfetto(const Report& report, const CompileEvents* events, Output& o
     throw Error("this evidence holds no times to put on a timeline",
                 "Record the job with: compilescope run -- python train.py");
   }
-  FindingsByCompile findings;
-  for (const Finding& finding : report.findings) {
-    for (const Charge& charge : finding.charges) {
-      findings.emplace(charge.compile, &finding);
-    }
-  }
+  const FindingsByCompile findings = findings_by_compile(report);
   // A compile's first event comes a little before the start in its metrics.
   const double origin = (std::floor(*first / kMicroseconds) - 1) * kMicroseconds;
   JsonWriter json(2);

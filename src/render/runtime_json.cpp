@@ -32,16 +32,6 @@ void write_measure(JsonWriter& json, std::string_view name, const Measure& measu
   }
 }
 
-template <typename Item, typename Write>
-void write_objects(JsonWriter& json, std::string_view key, const std::vector<Item>& items,
-                   Write write_fields) {
-  json.key(key).array([&] {
-    for (const Item& item : items) {
-      json.object([&] { write_fields(item); });
-    }
-  });
-}
-
 void write_pass(JsonWriter& json, std::string_view key, const PassCost& pass) {
   json.key(key).object([&] {
     json.field("calls", pass.calls);
@@ -77,7 +67,7 @@ void write_function_fields(JsonWriter& json, const FunctionCost& function) {
 }
 
 void write_operators(JsonWriter& json, std::string_view key, const std::vector<OperatorCost>& all) {
-  write_objects(json, key, all, [&](const OperatorCost& cost) {
+  json.objects_field(key, all, [&](const OperatorCost& cost) {
     json.field("name", cost.name);
     json.text_field("module", cost.module);
     write_number(json, "calls", cost.calls);
@@ -86,15 +76,15 @@ void write_operators(JsonWriter& json, std::string_view key, const std::vector<O
 }
 
 void write_lists(JsonWriter& json, const RankRuntime& rank) {
-  write_objects(json, "functions", rank.functions,
-                [&](const FunctionCost& function) { write_function_fields(json, function); });
-  write_objects(json, "gaps", rank.gaps, [&](const EagerGap& gap) {
+  json.objects_field("functions", rank.functions,
+                     [&](const FunctionCost& function) { write_function_fields(json, function); });
+  json.objects_field("gaps", rank.gaps, [&](const EagerGap& gap) {
     json.field("cause", gap.cause);
     write_location(json.key("location"), gap.location);
     json.text_field("finding", gap.finding);
     write_measure(json, "eager", {gap.us});
   });
-  write_objects(json, "split_functions", rank.split_functions, [&](const SplitFunction& split) {
+  json.objects_field("split_functions", rank.split_functions, [&](const SplitFunction& split) {
     write_location(json.key("location"), split.function);
     json.field("fragments", split.fragments);
     write_number(json, "graph_us", split.graph_us);
@@ -170,8 +160,8 @@ void write_runtime(JsonWriter& json, const Report& report) {
   } else {
     json.key("runtime").object([&] {
       write_rank_fields(json, runtime->ranks.front());
-      write_objects(json, "ranks", runtime->ranks,
-                    [&](const RankRuntime& rank) { write_rank_fields(json, rank); });
+      json.objects_field("ranks", runtime->ranks,
+                         [&](const RankRuntime& rank) { write_rank_fields(json, rank); });
     });
   }
   runtime != nullptr && runtime->eager

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "compare/check.h"
-#include "compare/repository.h"
 #include "model/report.h"
+#include "render/repository.h"
 
 namespace compilescope {
 

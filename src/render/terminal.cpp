@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "base/environment.h"
 #include "base/strings.h"
 #include "base/utf8.h"
 
@@ -15,11 +15,6 @@ namespace {
 
 constexpr std::size_t kNarrowest = 60;
 constexpr std::size_t kWidest = 110;
-
-std::string_view environment_value(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string_view colour_code(Tone tone) {
   switch (tone) {

@@ -11,7 +11,6 @@
 #include "render/runtime.h"
 #include "render/sentences.h"
 #include "render/steps.h"
-#include "trial/job.h"
 
 namespace compilescope {
 namespace {

@@ -8,7 +8,7 @@
 
 namespace compilescope {
 
-// Each is defined in the file of its name.
+// Each is defined in the file of its name, and the two overheads in runtime/overhead.cpp.
 extern const Rule kCacheMissRule;
 extern const Rule kCompileErrorRule;
 extern const Rule kCudagraphSkipRule;

@@ -17,10 +17,6 @@ namespace fs = std::filesystem;
 constexpr std::uintmax_t kLargestSourceBytes = 16U << 20U;
 constexpr int kExcerptNeighbours = 2;
 
-std::size_t indent_of(std::string_view line) {
-  return line.size() - trim_start(line).size();
-}
-
 struct BlockHead {
   std::string_view keyword;
   std::string_view name;  // Of a function or a class.

@@ -4,12 +4,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <thread>
 
-#include "base/strings.h"
 #include "trial/process_tree.h"
 #include "trial/signals.h"
 #include "trial/spawn.h"
@@ -132,10 +130,6 @@ std::optional<JobResult> look_at(RunningJob& job, const JobSpec& spec, double el
   return std::nullopt;
 }
 
-bool needs_no_quotes(char c) {
-  return is_name_char(c) || contains("-+=:,./@%", {&c, 1});
-}
-
 }  // namespace
 
 JobResult run_job(const JobSpec& spec) {
@@ -156,15 +150,6 @@ JobResult run_job(const JobSpec& spec) {
       return *result;
     }
   }
-}
-
-std::string shell_words(const std::vector<std::string>& command) {
-  std::vector<std::string> words;
-  for (const std::string& word : command) {
-    const bool is_plain = !word.empty() && std::ranges::all_of(word, needs_no_quotes);
-    words.push_back(is_plain ? word : "'" + replace_all(word, "'", "'\\''") + "'");
-  }
-  return join(words, " ");
 }
 
 }  // namespace compilescope

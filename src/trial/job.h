@@ -14,7 +14,6 @@ namespace compilescope {
 
 struct JobSpec {
   std::vector<std::string> command;
-  std::filesystem::path directory;                 // Empty: the current one.
   std::map<std::string, std::string> environment;  // Set on top of this program's own.
   // Where set, both output streams go to this file, the input is empty, Ctrl-C kills the job at
   // once, and no process outlives it. Otherwise the job has this program's streams and signals, and
@@ -42,8 +41,5 @@ struct JobResult {
 // One job at a time. A job is killed with SIGKILL, so that none of its clean-up code runs.
 // Throws Error if the command cannot be started.
 JobResult run_job(const JobSpec& spec);
-
-// As it could be typed into a shell.
-std::string shell_words(const std::vector<std::string>& command);
 
 }  // namespace compilescope

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <span>
 #include <utility>
 
 #include "base/embedded_file.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/json_writer.h"
 #include "base/output.h"
@@ -82,8 +82,7 @@ std::string variable_of(const JobSpec& job, const char* name) {
   if (const auto own = job.environment.find(name); own != job.environment.end()) {
     return own->second;
   }
-  const char* inherited = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return inherited == nullptr ? "" : inherited;
+  return std::string(environment_value(name));
 }
 
 JobSpec with_recorder(JobSpec job, const JobKit& kit, const fs::path& part) {
@@ -135,9 +134,8 @@ RecorderExtension profiling_extension(int steps, std::optional<int> first_step) 
 }
 
 RecordResult record_job(const RecordSpec& spec) {
-  const fs::path directory = spec.job.directory.empty() ? fs::current_path() : spec.job.directory;
   RunPart part(spec.folder,
-               {.job = {.command = spec.job.command, .directory = fs::absolute(directory).string()},
+               {.job = {.command = spec.job.command, .directory = fs::current_path().string()},
                 .step_limit = spec.step_limit,
                 .role = spec.role,
                 .wants_profile = std::ranges::count(spec.extensions, kProfilingModule,

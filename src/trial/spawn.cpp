@@ -24,7 +24,7 @@ extern char** environ;  // NOLINT: POSIX leaves this declaration to the program.
 namespace compilescope {
 namespace {
 
-enum class Stage : std::uint8_t { kOutput, kDirectory, kCommand };
+enum class Stage : std::uint8_t { kOutput, kCommand };
 
 struct Failure {
   Stage stage = Stage::kCommand;
@@ -72,9 +72,6 @@ Failure become_job(const JobSpec& spec, bool in_own_group, char** words, char** 
   if (spec.output_file && !redirect_streams(spec.output_file->c_str())) {
     return {Stage::kOutput, errno};
   }
-  if (!spec.directory.empty() && ::chdir(spec.directory.c_str()) != 0) {
-    return {Stage::kDirectory, errno};
-  }
   environ = variables;
   ::execvp(words[0], words);
   return {Stage::kCommand, errno};
@@ -85,10 +82,6 @@ Failure become_job(const JobSpec& spec, bool in_own_group, char** words, char** 
   if (failure.stage == Stage::kOutput) {
     throw Error(fmt::format("cannot write {}: {}", spec.output_file.value_or("").string(), cause),
                 "Choose another folder with -o.");
-  }
-  if (failure.stage == Stage::kDirectory) {
-    throw Error(fmt::format("cannot enter {}: {}", spec.directory.string(), cause),
-                "Check the path and its permissions.");
   }
   const std::string& program = spec.command.front();
   std::string next_step = "Check that the command runs by itself in this shell.";

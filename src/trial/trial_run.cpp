@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/json_writer.h"
 #include "base/strings.h"
@@ -43,7 +43,7 @@ std::string options_json(const TrialSpec& spec, const fs::path& scratch) {
 
 void set_conditions(JobSpec& job) {
   job.environment["COMPILESCOPE_TRIAL"] = "1";
-  if (std::getenv("PYTHONHASHSEED") == nullptr) {  // NOLINT(concurrency-mt-unsafe)
+  if (environment_value("PYTHONHASHSEED").empty()) {
     job.environment.emplace("PYTHONHASHSEED", "0");
   }
 }

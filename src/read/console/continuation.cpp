@@ -17,10 +17,6 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
                              [&](std::string_view start) { return text.starts_with(start); });
 }
 
-std::size_t indent_of(std::string_view line) {
-  return line.size() - trim_start(line).size();
-}
-
 bool starts_traceback(std::string_view line) {
   return line.starts_with("Traceback (most recent call last)");
 }

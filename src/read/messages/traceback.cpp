@@ -8,10 +8,6 @@
 namespace compilescope {
 namespace {
 
-std::size_t indent_of(std::string_view line) {
-  return line.size() - trim_start(line).size();
-}
-
 std::optional<Location> parse_frame(std::string_view line, TextPool& pool) {
   if (!consume(line, "File \"")) {
     return std::nullopt;

@@ -18,10 +18,6 @@
 namespace compilescope {
 namespace {
 
-std::string_view folder_of(std::string_view file) {
-  return file.substr(0, file.size() - base_name(file).size());
-}
-
 // One process may write several files, one for each window.
 struct ProfiledProcess {
   std::optional<std::int64_t> pid;

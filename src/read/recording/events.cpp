@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "input/file.h"
+#include "input/line_blocks.h"
 #include "read/recording/manifest.h"
 
 namespace compilescope {
@@ -16,23 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kBlockBytes = std::size_t{64} << 10U;
-
-void for_each_line(ByteStream& stream, FunctionRef<void(std::string_view line)> visit) {
-  std::string unfinished;
-  std::vector<char> block(kBlockBytes);
-  while (const std::size_t size = stream.read(block)) {
-    std::string_view rest(block.data(), size);
-    for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
-      visit(unfinished.append(rest.substr(0, end)));
-      unfinished.clear();
-      rest.remove_prefix(end + 1);
-    }
-    unfinished.append(rest);
-  }
-  if (!unfinished.empty()) {
-    visit(unfinished);
-  }
-}
 
 }  // namespace
 
@@ -48,7 +32,7 @@ EventFile read_events(ByteStream& stream, const std::string& name,
                       FunctionRef<void(const JsonValue& event)> visit) {
   EventFile file{.name = name};
   JsonParser parser;
-  for_each_line(stream, [&](std::string_view line) {
+  const auto read_line = [&](std::string_view line) {
     JsonValue event;
     if (!parser.parse(line, [&](JsonCursor root) { event = JsonValue(root); })) {
       ++file.damaged_lines;
@@ -62,7 +46,16 @@ EventFile read_events(ByteStream& stream, const std::string& name,
     } else {
       visit(event);
     }
-  });
+  };
+  LineBlocks blocks(stream, kBlockBytes);
+  for (std::string_view block = blocks.next(); !block.empty(); block = blocks.next()) {
+    while (!block.empty()) {
+      if (const std::string_view line = consume_any_line(block); !line.empty()) {
+        read_line(line);
+      }
+    }
+  }
+  file.damaged_lines += blocks.overlong_lines();
   return file;
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/containers.h"
+#include "input/file.h"
 #include "read/recording/gaps.h"
 #include "read/recording/manifest.h"
 #include "read/recording/process_events.h"
@@ -19,27 +20,19 @@ namespace compilescope {
 namespace {
 
 constexpr std::string_view kChannel = "recorder";
+constexpr std::size_t kLongestManifest = std::size_t{16} << 20U;
 
-std::string folder_of(const std::string& file) {
+std::string parent_of(const std::string& file) {
   return std::filesystem::path(file).parent_path().string();
-}
-
-std::string read_rest(ByteStream& stream) {
-  std::string text;
-  std::vector<char> block(std::size_t{16} << 10U);
-  while (const std::size_t size = stream.read(block)) {
-    text.append(block.data(), size);
-  }
-  return text;
 }
 
 // Nodes that write into one folder may have the same process ids, but not the same ranks.
 bool is_same_process(const Process& process, const EventFile& file) {
-  const std::string folder = folder_of(file.name);
+  const std::string folder = parent_of(file.name);
   return !process.recording && process.pid == file.pid &&
          (!process.rank || !file.rank || process.rank == file.rank) &&
          std::ranges::any_of(process.files,
-                             [&](const std::string& name) { return folder_of(name) == folder; });
+                             [&](const std::string& name) { return parent_of(name) == folder; });
 }
 
 Process* process_for(const ProcessEvents& events, Run& run) {
@@ -65,10 +58,11 @@ class RecordingReader final : public FormatReader {
   void add(Source& source) override {
     if (is_event_file(source.head)) {
       if (channel_of(source.head) == kChannel) {  // Other channels have their own readers.
-        parts_[folder_of(source.name)].processes.push_back(read_process_events(source));
+        parts_[parent_of(source.name)].processes.push_back(read_process_events(source));
       }
-    } else if (auto manifest = parse_manifest(read_rest(source.stream), source.name)) {
-      parts_[folder_of(source.name)].manifest = std::move(manifest);
+    } else if (auto manifest =
+                   parse_manifest(read_rest(source.stream, kLongestManifest), source.name)) {
+      parts_[parent_of(source.name)].manifest = std::move(manifest);
     } else {
       warnings_.push_back({WarningKind::kDamaged,
                            "This manifest is damaged, so the job's command and status are unknown.",
@@ -84,7 +78,7 @@ class RecordingReader final : public FormatReader {
       }
       if (part.manifest) {
         part.manifest->job.eager_step_seconds = eager_steps_beside(folder);
-        add_job(part.manifest->job, run);
+        add_job(std::make_shared<const Job>(part.manifest->job), run);
       }
       const bool has_failed = part.manifest && part.manifest->job.exit_status.value_or(0) != 0;
       warn_of_gaps(folder, part, run);
@@ -102,7 +96,7 @@ class RecordingReader final : public FormatReader {
   std::vector<double> eager_steps_beside(const std::string& folder) const {
     std::vector<double> slowest;
     for (const auto& [other, part] : parts_) {
-      if (!is_eager(part) || folder_of(other) != folder_of(folder)) {
+      if (!is_eager(part) || parent_of(other) != parent_of(folder)) {
         continue;
       }
       for (const ProcessEvents& process : part.processes) {
@@ -114,13 +108,6 @@ class RecordingReader final : public FormatReader {
       }
     }
     return slowest;
-  }
-
-  // Of several nodes, the first that failed speaks for the job.
-  static void add_job(const Job& job, Run& run) {
-    if (!run.job || (run.job->exit_status.value_or(0) == 0 && job.exit_status.value_or(0) != 0)) {
-      run.job = std::make_shared<const Job>(job);
-    }
   }
 
   static void add_process(ProcessEvents& events, bool has_job_failed, Run& run) {
@@ -145,7 +132,7 @@ class RecordingReader final : public FormatReader {
 
 }  // namespace
 
-std::unique_ptr<FormatReader> make_recording_reader(const ReadOptions& /*options*/) {
+std::unique_ptr<FormatReader> make_recording_reader() {
   return std::make_unique<RecordingReader>();
 }
 

@@ -16,8 +16,8 @@
 #include "base/json_cursor.h"
 #include "base/strings.h"
 #include "base/wording.h"
+#include "input/file.h"
 #include "input/limits.h"
-#include "input/peek_stream.h"
 #include "model/recording.h"
 #include "model/report.h"
 #include "read/console/join.h"
@@ -57,18 +57,11 @@ bool is_in_run_folder(const Source& source) {
 }
 
 std::string read_whole(Source& source) {
-  constexpr std::size_t kBlockBytes = std::size_t{256} << 10U;
-  std::string text;
-  for (std::size_t size = kBlockBytes; size == kBlockBytes;) {
-    const std::size_t start = text.size();
-    if (start > kMaxReportBytes) {
-      throw Error(fmt::format("{}: a saved report is read only up to {}", source.name,
-                              format_bytes(kMaxReportBytes)),
-                  "Merge the reports of the nodes, rather than one report of them all.");
-    }
-    text.resize(start + kBlockBytes);
-    size = read_fully(source.stream, std::span(text).subspan(start));
-    text.resize(start + size);
+  std::string text = read_rest(source.stream, kMaxReportBytes);
+  if (text.size() > kMaxReportBytes) {
+    throw Error(fmt::format("{}: a saved report is read only up to {}", source.name,
+                            format_bytes(kMaxReportBytes)),
+                "Merge the reports of the nodes, rather than one report of them all.");
   }
   return text;
 }
@@ -158,11 +151,7 @@ class SavedReader final : public FormatReader {
   }
 
   static void merge_rest(Run saved, bool is_news, Run& run) {
-    // Of several nodes, the first that failed speaks for the job.
-    if (saved.job && (!run.job || (run.job->exit_status.value_or(0) == 0 &&
-                                   saved.job->exit_status.value_or(0) != 0))) {
-      run.job = saved.job;
-    }
+    add_job(saved.job, run);
     if (!is_news && !saved.processes.empty()) {
       return;
     }

@@ -8,12 +8,6 @@
 #include "base/wording.h"
 
 namespace compilescope::trace {
-namespace {
-
-// Old builds log a thread id, which says nothing about the process.
-constexpr std::int64_t kLargestPid = 4'294'967'296;
-
-}  // namespace
 
 std::optional<int> rank_in_name(std::string_view name) {
   // tlparse keeps its copy of each rank's log as rank_N/raw.log.
@@ -43,7 +37,7 @@ void LogBuilder::continue_in(std::string name) {
 }
 
 ProcessBuilder& LogBuilder::builder_for(const Event& event) {
-  const std::optional<std::int64_t> pid = event.pid < kLargestPid ? event.pid : std::nullopt;
+  const std::optional<std::int64_t> pid = event.pid <= kLargestPid ? event.pid : std::nullopt;
   const auto found = std::ranges::find_if(processes_, [&](const ProcessBuilder& process) {
     return process.pid() == pid && process.may_have_rank(event.rank);
   });

@@ -65,7 +65,6 @@ Finding break_finding(const BreakSite& site, const Context& context) {
       .unit = "message",
       .remedies = break_remedies(site),
       .break_kind = message.kind,
-      .break_subject = message.subject.str(),
       .gb_id = message.gb_id.str()};
   for (const SharedText& words : {message.title, message.explanation, message.context}) {
     add_evidence(finding, words);

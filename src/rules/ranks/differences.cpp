@@ -137,11 +137,9 @@ bool is_other_shape(const TensorInput& left, const TensorInput& right) {
   if (a.is_parameter || left.source != right.source) {
     return false;
   }
-  constexpr std::size_t kFlaggedDimensions = 32;
-  const std::uint32_t dynamic = left.dynamic_dimensions | right.dynamic_dimensions;
   bool differs = a.size.size() != b.size.size() || a.dtype != b.dtype;
-  for (std::size_t at = 0; !differs && at < std::min(a.size.size(), kFlaggedDimensions); ++at) {
-    differs = a.size[at] != b.size[at] && ((dynamic >> at) & 1U) == 0;
+  for (std::size_t at = 0; !differs && at < a.size.size(); ++at) {
+    differs = a.size[at] != b.size[at] && !left.is_dynamic(at) && !right.is_dynamic(at);
   }
   return differs;
 }

@@ -127,7 +127,7 @@ RankMatching match_ranks(const Context& context) {
 }
 
 int rank_of(const Run& run, CompileRef compile) {
-  return run.processes[compile.process].rank.value_or(0);
+  return rank_of(run.processes[compile.process]);
 }
 
 std::string ranks_in_words(std::vector<int> ranks) {

@@ -11,10 +11,6 @@
 namespace compilescope {
 namespace {
 
-bool is_compiling(const Step& step) {
-  return step.compiles > 0 || step.compiled_backward;
-}
-
 std::set<int> steps_with_a_compile(const Run& run) {
   std::set<int> steps;
   for (const Process& process : run.processes) {
@@ -30,7 +26,7 @@ std::set<int> steps_with_a_compile(const Run& run) {
 std::optional<double> usual_seconds(const std::vector<Step>& steps, const std::set<int>& busy) {
   std::vector<double> seconds;
   for (const Step& step : steps) {
-    if (!busy.contains(step.index) && !is_compiling(step) && !step.is_profiled) {
+    if (!busy.contains(step.index) && !step.has_compiled() && !step.is_profiled) {
       seconds.push_back(step.seconds);
     }
   }
@@ -60,7 +56,7 @@ std::optional<double> seconds_waited(const Run& run, const std::vector<std::uint
     }
     for (const Step& step : recording->steps) {
       if (const auto delay = delays.find(step.index);
-          delay != delays.end() && !is_compiling(step)) {
+          delay != delays.end() && !step.has_compiled()) {
         delay->second.push_back(std::max(step.seconds - *usual, 0.0));
       }
     }

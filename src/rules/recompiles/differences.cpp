@@ -13,10 +13,6 @@ namespace {
 
 using Differences = std::vector<Difference>;
 
-bool is_dynamic(const TensorInput& input, std::size_t dimension) {
-  return dimension < 32 && ((input.dynamic_dimensions >> dimension) & 1U) != 0;
-}
-
 // No dynamic size covers 0 or 1, so those need another cure.
 GuardKind size_kind(std::int64_t from, std::int64_t to) {
   return std::min(from, to) <= 1 ? GuardKind::kZeroOrOne : GuardKind::kSize;
@@ -37,7 +33,7 @@ void compare_shapes(const TensorInput& old_input, const TensorInput& new_input, 
     if (old.size[d] == now.size[d] || old.size[d] < 0 || now.size[d] < 0) {
       continue;
     }
-    if (!is_dynamic(old_input, d) || now.size[d] <= 1) {
+    if (!old_input.is_dynamic(d) || now.size[d] <= 1) {
       add(size_kind(old.size[d], now.size[d]), static_cast<int>(d), old.size[d], now.size[d]);
     }
   }

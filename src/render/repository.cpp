@@ -1,8 +1,8 @@
-#include "compare/repository.h"
+#include "render/repository.h"
 
-#include <cstdlib>
 #include <system_error>
 
+#include "base/environment.h"
 #include "base/strings.h"
 #include "model/location.h"
 
@@ -18,8 +18,8 @@ fs::path find_root(const fs::path& folder) {
       return here;
     }
   }
-  const char* workspace = std::getenv("GITHUB_WORKSPACE");
-  return workspace != nullptr && *workspace != '\0' ? fs::weakly_canonical(workspace) : folder;
+  const std::string_view workspace = environment_value("GITHUB_WORKSPACE");
+  return workspace.empty() ? folder : fs::weakly_canonical(workspace);
 }
 
 }  // namespace
