@@ -5,6 +5,7 @@ import io
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -84,6 +85,18 @@ def test_every_form_gives_the_result_of_the_clean_file(sample, form, tmp_path):
     path = tmp_path / "my 日志"
     path.write_bytes(FORMS[form](content))
     assert essence(report_of(path, "--strict", env={"LC_ALL": "C"})) == expected
+
+
+def test_a_process_that_went_on_in_a_second_file_is_one_also_in_an_archive(trace, tmp_path):
+    content = trace.read_bytes()
+    cut = content.rindex(b"\n", 0, content.rindex(b'{"dynamo_start"')) + 1
+    later = re.sub(rb'.*\{"str": .*\n', b"", content[cut:])
+    files = {
+        "dedicated_log_torch_trace_a.log": later,
+        "dedicated_log_torch_trace_b.log": content[:cut],
+    }
+    (tmp_path / "logs.zip").write_bytes(zipped(files))
+    assert essence(report_of(tmp_path / "logs.zip")) == essence(report_of(trace))
 
 
 def test_a_member_of_an_archive_keeps_its_name(trace, tmp_path):

@@ -103,9 +103,12 @@ void fill_in(Compile told, Compile& traced, bool trace_logs_breaks) {
   }
 }
 
-// Exceptions are printed outside any compile, so they carry no id.
-Compile* compile_that_raised(const Compile& told, std::vector<Compile>& traced) {
+// Exceptions are printed outside any compile, and so are some CUDA graph skips: they carry no id.
+Compile* compile_meant_by(const Compile& told, std::vector<Compile>& traced) {
   const auto found = std::find_if(traced.rbegin(), traced.rend(), [&](const Compile& compile) {
+    if (!told.failure && !told.limit_hit && !told.cudagraph_skips.empty()) {
+      return compile.graphs > 0;
+    }
     const bool is_alike = told.failure
                               ? compile.failure && compile.failure->type == told.failure->type
                               : told.limit_hit && compile.limit_hit;
@@ -122,7 +125,7 @@ void join_process(Process console, Process& trace) {
   const bool is_trace_short = console.last_logged >= trace.last_logged;
   for (Compile& told : console.compiles) {
     if (told.id == CompileId()) {
-      if (Compile* const traced = compile_that_raised(told, trace.compiles)) {
+      if (Compile* const traced = compile_meant_by(told, trace.compiles)) {
         fill_in(std::move(told), *traced, true);
       }
       continue;

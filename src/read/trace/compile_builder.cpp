@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/containers.h"
 #include "base/strings.h"
 #include "read/messages/break_kind.h"
 #include "read/messages/break_text.h"
@@ -93,6 +94,9 @@ void CompileBuilder::on(OutputGraph& /*graph*/) {
 }
 
 void CompileBuilder::on(std::unique_ptr<Metrics>& metrics) {
+  if (!metrics->cudagraph_skip_reason.empty()) {
+    add_once(compile_.cudagraph_skips, metrics->cudagraph_skip_reason);
+  }
   if (metrics->is_runtime) {
     return;
   }
@@ -155,10 +159,6 @@ void CompileBuilder::on(CacheLookup& lookup) {
 void CompileBuilder::on(Collectives& collectives) {
   compile_.collectives.insert(compile_.collectives.end(), collectives.operators.begin(),
                               collectives.operators.end());
-}
-
-void CompileBuilder::on(CudagraphSkip& skip) {
-  compile_.cudagraph_skips.push_back(std::move(skip.reason));
 }
 
 void CompileBuilder::on(ArtifactRef& artifact) {

@@ -47,7 +47,6 @@ class CompileBuilder {
   void on(PythonValue& value);
   void on(CacheLookup& lookup);
   void on(Collectives& collectives);
-  void on(CudagraphSkip& skip);
   void on(ArtifactRef& artifact);
 
   void collect_breaks(const Dialect& dialect, TextPool& pool);

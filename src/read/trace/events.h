@@ -53,6 +53,7 @@ struct Metrics {
   SharedText torch_version;
   SharedText fail_type;
   SharedText fail_reason;
+  SharedText cudagraph_skip_reason;
   std::vector<SharedText> restart_reasons;
   std::optional<int> graph_ops;
   std::optional<int> guard_count;
@@ -91,16 +92,11 @@ struct Collectives {
   std::vector<SharedText> operators;
 };
 
-struct CudagraphSkip {
-  SharedText reason;
-};
-
 // The rare, large kinds are boxed to keep the common ones small.
 using EventData =
     std::variant<FileName, TorchVersion, CompileStart, TensorDescription, TensorSource, OutputGraph,
                  std::unique_ptr<Metrics>, RecompileReasons, std::unique_ptr<BreakMessage>,
-                 ErrorStack, GuardTree, PythonValue, CacheLookup, Collectives, CudagraphSkip,
-                 ArtifactRef>;
+                 ErrorStack, GuardTree, PythonValue, CacheLookup, Collectives, ArtifactRef>;
 
 struct Event {
   std::optional<std::int64_t> pid;

@@ -87,6 +87,8 @@ void MetricsReader::read_field(std::string_view key, JsonCursor value, Metrics& 
     metrics.failed_at.file = text();
   } else if (key == "fail_user_frame_lineno") {
     metrics.failed_at.line = value.small_integer().value_or(0);
+  } else if (key == "cudagraph_skip_reason") {
+    metrics.cudagraph_skip_reason = pool_.intern(trim(before(value.string_or_empty(), "\n")));
   } else if (key == "pytorch_version") {
     metrics.torch_version = text();
   } else if (key == "graph_op_count") {

@@ -92,9 +92,6 @@ std::optional<EventData> read_artifact(std::string_view name, std::string_view p
     });
     return collectives;
   }
-  if (name.starts_with("cudagraph") && contains(name, "skip")) {
-    return CudagraphSkip{pool.intern(trim(before(payload, "\n")))};
-  }
   return read_cache_lookup(name, payload, json, pool);
 }
 

@@ -40,6 +40,10 @@ struct LogFile {
   std::string first_date;
   // Torch 2.5 opens a second file when logging is set up again, and goes on with the same ids.
   bool may_continue_another = false;
+  // A stream is read at once: into a log, or into events if it may belong to another's.
+  bool is_stream = false;
+  std::unique_ptr<LogBuilder> streamed_log;
+  Part streamed_part;
 
   auto process_key() const { return std::tuple(path.parent_path(), pid); }
 
@@ -52,7 +56,7 @@ struct LogFile {
 };
 
 struct Task {
-  const LogFile* file = nullptr;
+  LogFile* file = nullptr;
   ByteRange range;
 };
 
@@ -75,15 +79,21 @@ class TraceReader final : public FormatReader {
   }
 
   void add(Source& source) override {
+    // A log that was cut may begin with more of a payload than its head holds.
     const std::optional<RecordPrefix> first = first_record(source.head);
-    if (!source.plain_file || !first) {
-      read_stream(source);
-      return;
-    }
     const bool starts_afresh =
         contains(source.head, "\", 0]}") || !contains(source.head, "\"dynamo_start\"");
-    files_.push_back({source.name, *source.plain_file, fs::file_size(*source.plain_file),
-                      first->pid, std::string(first->date), !starts_afresh});
+    LogFile file{.name = source.name,
+                 .path = source.plain_file.value_or(source.name),
+                 .size = source.plain_file ? fs::file_size(*source.plain_file) : 0,
+                 .pid = first ? first->pid : std::nullopt,
+                 .first_date = std::string(first ? first->date : ""),
+                 .may_continue_another = !starts_afresh,
+                 .is_stream = !source.plain_file};
+    if (file.is_stream) {
+      read_stream(source, file);
+    }
+    files_.push_back(std::move(file));
   }
 
   void finish(Run& run) override {
@@ -96,18 +106,20 @@ class TraceReader final : public FormatReader {
   }
 
  private:
-  void read_stream(Source& source) {
+  void read_stream(Source& source, LogFile& file) {
     Worker& worker = workers_.front();
-    LogBuilder log(source.name);
-    Part part;
+    if (!file.may_continue_another) {
+      file.streamed_log = std::make_unique<LogBuilder>(source.name);
+    }
     worker.scanner.scan(source.stream, {}, source.name, [&](const TraceRecord& record) {
-      worker.parser.parse(record, part);
-      if (part.events.size() >= kEventsInPart) {
-        log.add(std::exchange(part, {}));
+      worker.parser.parse(record, file.streamed_part);
+      if (file.streamed_log && file.streamed_part.events.size() >= kEventsInPart) {
+        file.streamed_log->add(std::exchange(file.streamed_part, {}));
       }
     });
-    log.add(std::move(part));
-    std::move(log).finish(read_);
+    if (file.streamed_log) {
+      file.streamed_log->add(std::exchange(file.streamed_part, {}));
+    }
   }
 
   // Files of one process become neighbours, in the order written.
@@ -117,7 +129,7 @@ class TraceReader final : public FormatReader {
                         std::string_view(file.first_date));
     });
     std::vector<Task> tasks;
-    for (const LogFile& file : files_) {
+    for (LogFile& file : files_) {
       for (std::uint64_t begin = 0; begin == 0 || begin < file.size; begin += options_.part_bytes) {
         tasks.push_back({&file, {begin, begin + options_.part_bytes}});
       }
@@ -139,6 +151,10 @@ class TraceReader final : public FormatReader {
     std::vector<Part> parts(tasks.size());
     const auto read_part = [&](std::size_t index, unsigned thread) {
       const Task& task = tasks[index];
+      if (task.file->is_stream) {
+        parts[index] = std::move(task.file->streamed_part);
+        return;
+      }
       Worker& worker = workers_[thread];
       FileStream stream(task.file->path, task.range.first_byte_needed());
       worker.scanner.scan(stream, task.range, task.file->name, [&](const TraceRecord& record) {
@@ -151,13 +167,14 @@ class TraceReader final : public FormatReader {
   }
 
   void collect(const Task& task, Part part) {
-    const LogFile& file = *task.file;
+    LogFile& file = *task.file;
     if (task.range.begin == 0) {
       if (log_ && file.continues(*last_file_)) {
         log_->continue_in(file.name);
       } else {
         close_log();
-        log_.emplace(file.name);
+        log_ = file.streamed_log ? std::move(file.streamed_log)
+                                 : std::make_unique<LogBuilder>(file.name);
       }
       last_file_ = &file;
     }
@@ -165,7 +182,7 @@ class TraceReader final : public FormatReader {
       log_->add(std::move(part));
     }
     bytes_read_ += std::min(task.range.end, file.size) - task.range.begin;
-    if (options_.on_progress) {
+    if (options_.on_progress && !file.is_stream) {
       options_.on_progress(bytes_read_, bytes_in_all_);
     }
   }
@@ -180,7 +197,7 @@ class TraceReader final : public FormatReader {
   const ReadOptions& options_;
   std::deque<Worker> workers_;
   std::vector<LogFile> files_;
-  std::optional<LogBuilder> log_;
+  std::unique_ptr<LogBuilder> log_;
   const LogFile* last_file_ = nullptr;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_in_all_ = 0;
