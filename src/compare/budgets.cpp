@@ -94,7 +94,7 @@ class Meter {
     for (const Process& process : report_.run.processes) {
       double& late = used[rank_of(process)];
       for (const Compile& compile : process.compiles) {
-        if (compile.is_recompile && !compile.step) {
+        if (compile.is_recompile && (!process.recording || process.recording->steps.empty())) {
           return std::nullopt;
         }
         late += is_late(compile) ? 1 : 0;
@@ -103,8 +103,9 @@ class Meter {
     return used;
   }
 
+  // A compile in no step came after the last one.
   bool is_late(const Compile& compile) const {
-    return compile.is_recompile && compile.step > last_early_step_;
+    return compile.is_recompile && (!compile.step || compile.step > last_early_step_);
   }
 
   std::map<Item, double> items_of(const std::vector<const Finding*>& findings,

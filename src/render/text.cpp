@@ -70,7 +70,7 @@ void print_remedies(TerminalPage& page, const Finding& finding, bool show_all) {
     const bool is_first = &remedy == finding.remedies.data();
     if (is_first || show_all) {
       page.paragraph(remedy.summary, kIndent, Tone::kPlain,
-                     {is_first ? "Try: " : "     ", Tone::kGood});
+                     {is_first ? "Try: " : "Or:  ", Tone::kGood});
       page.code(remedy.code, kIndent + 7);
     }
   }

@@ -18,8 +18,9 @@ constexpr std::size_t kLongestGist = 200;
 std::string gist_of(std::string_view reason) {
   const std::string_view first = trim(before(reason, "\n"));
   std::string_view gist = first;
-  if (const std::string_view inner = between(reason, "got RuntimeError(", "\n"); inner.size() > 3) {
-    gist = trim(inner).substr(1, trim(inner).size() - 3);
+  if (const std::string_view inner = trim(between(reason, "got RuntimeError(", "\n"));
+      inner.size() > 3) {
+    gist = inner.substr(1, inner.size() - 3);
   } else if (first.ends_with(':') && !trim(after(reason, "\n")).empty()) {
     gist = before(trim(after(reason, "\n")), "\n");
   }

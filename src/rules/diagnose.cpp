@@ -50,7 +50,7 @@ Report diagnose(Run run, const DiagnoseOptions& options) {
   const SourceFiles sources(options.source_roots, report.run.job ? report.run.job->directory : "");
   const FunctionNames names(report.run, sources);
   const BreakSites sites(report.run, sources);
-  const std::vector<RecompileGroup> groups = group_recompiles(report.run, sites);
+  const std::vector<RecompileGroup> groups = group_recompiles(report.run, sites, names);
 
   report.torch_version = torch_versions(report.run);
   report.steps = summarize_steps(report.run);

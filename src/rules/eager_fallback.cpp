@@ -82,7 +82,7 @@ void explain(const BreakSite& site, const BreakEvent& fallback, const Context& c
               " is inside a try or with block, where Dynamo cannot resume after a break, so it "
               "gave up the whole function.");
     finding.remedies.push_back(
-        {"Or move the line out of the block, or the block out of the compiled function.", ""});
+        {"Move the line out of the block, or the block out of the compiled function.", ""});
   } else if (contains(compile_at(context.run, fallback.compile).breaks.back().title,
                       "Backend compiler") ||
              contains(site.clearest->title, "OutputException")) {

@@ -105,7 +105,7 @@ void describe(const ModuleCall& call, const Context& context, Finding& finding) 
   finding.remedies = {
       {"Have Dynamo compile the module's call as a whole (torch 2.8 on), before torch.compile.",
        "torch._dynamo.config.wrap_top_frame = True"},
-      {"Or compile a function that calls the module.",
+      {"Compile a function that calls the module.",
        "compiled = torch.compile(lambda *inputs: model(*inputs))"}};
 }
 

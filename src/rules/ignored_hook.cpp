@@ -24,7 +24,7 @@ Finding ignored_hook_finding(const Context& context, const KnownHook& hook) {
       .location = context.names.line(hook.function),
       .unit = "module",
       .remedies = {{"Register the hook before the first compiled call.", ""},
-                   {"Or have PyTorch check hooks and recompile; set this before the first call.",
+                   {"Have PyTorch check hooks and recompile; set this before the first call.",
                     "torch._dynamo.config.skip_nnmodule_hook_guards = False"}}};
 }
 

@@ -1,6 +1,7 @@
 #include "rules/naming.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "base/python_text.h"
 #include "base/strings.h"
@@ -36,8 +37,11 @@ std::string spell_attribute(std::string_view name) {
 }  // namespace
 
 bool is_wrapper_name(std::string_view name) {
-  return contains_any(name, {"wrap", "decorat"}) || name == "inner" || name == "_fn" ||
-         name == "new_forward";
+  const auto is_wrapping_word = [](std::string_view word) {
+    return word == "wrap" || word == "wrapper" || word == "wrapped" || word.starts_with("decorat");
+  };
+  return std::ranges::any_of(split(name, "_"), is_wrapping_word) || name == "inner" ||
+         name == "_fn" || name == "new_forward";
 }
 
 std::string variable_name(std::string_view source) {

@@ -103,6 +103,10 @@ SourceFiles::SourceFiles(std::vector<fs::path> roots, fs::path job_directory)
 
 std::optional<fs::path> SourceFiles::locate(std::string_view logged_path) const {
   const std::string path = replace_all(logged_path, "\\", "/");
+  // A library's file is not the user's own of the same name.
+  if (is_installed_file(path) && is_python_file(path)) {
+    return path;
+  }
   for (std::string_view tail = path; !tail.empty(); tail = after(tail, "/")) {
     for (const fs::path& root : roots_) {
       if (!tail.starts_with('/') && is_python_file(root / tail)) {

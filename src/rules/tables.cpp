@@ -26,8 +26,7 @@ void add_functions(Report& report, const FunctionNames& names) {
       compile_names.push_back(summary.function.function);
       summary.compiles.push_back({process, index});
       summary.recompiles += compile.is_recompile ? 1 : 0;
-      summary.runs_eagerly = summary.runs_eagerly || fell_back_to_eager(compile) ||
-                             (compile.limit_hit && compile.limit_hit->was_fatal != true);
+      summary.runs_eagerly = summary.runs_eagerly || runs_eagerly(compile);
       add_phases(summary.phases, compile.phases);
       add_phases(report.phases, compile.phases);
     }

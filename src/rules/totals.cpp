@@ -29,13 +29,6 @@ std::optional<std::int64_t> break_counter(const Process& process) {
   return count;
 }
 
-bool runs_eagerly(const Compile& compile) {
-  if (compile.limit_hit) {
-    return compile.limit_hit->was_fatal != true;
-  }
-  return fell_back_to_eager(compile) || (compile.outcome == Outcome::kUnknown && compile.failure);
-}
-
 Totals totals_of(const Process& process) {
   std::int64_t recompiles = 0;
   std::int64_t limit_hits = 0;
@@ -57,7 +50,7 @@ Totals totals_of(const Process& process) {
   totals.limit_hits = limit_hits;
   totals.eager_frames = std::ssize(eager_frames);
   // A console log shows only the compiles that had something to say.
-  if (process.has_trace || !process.has_console) {
+  if (process.has_trace) {
     totals.compiles = std::ssize(process.compiles);
     totals.graphs = graphs;
     totals.captured_ops = captured_ops;
@@ -90,8 +83,10 @@ class TotalsSum {
 
   Totals result() const {
     Totals totals = sum_.value_or(Totals{0, 0, 0, 0, 0, 0, 0, 0, 0.0, 0});
-    totals.break_events = events_;
-    totals.break_sites = sites_;
+    if (totals.recompiles) {  // Whatever shows those shows the breaks too.
+      totals.break_events = events_;
+      totals.break_sites = sites_;
+    }
     return totals;
   }
 
@@ -113,12 +108,8 @@ void add_totals(Report& report, const BreakSites& sites) {
   const std::vector<Process>& processes = report.run.processes;
   TotalsSum all;
   std::map<std::optional<int>, TotalsSum> by_rank;
-  bool has_compile_evidence = false;
   for (const Process& process : processes) {
-    const bool is_profile_only =
-        process.profile && !process.has_trace && !process.has_console && !process.recording;
-    const Totals totals = is_profile_only ? Totals() : totals_of(process);
-    has_compile_evidence = has_compile_evidence || !is_profile_only;
+    const Totals totals = process.has_trace || process.has_console ? totals_of(process) : Totals();
     all.add(totals);
     by_rank[process.rank].add(totals);
   }
@@ -128,10 +119,9 @@ void add_totals(Report& report, const BreakSites& sites) {
       by_rank[processes[event.compile.process].rank].add_break(site);
     }
   }
-  const bool is_known = has_compile_evidence || processes.empty();
-  report.totals = is_known ? all.result() : Totals();
+  report.totals = all.result();
   for (const auto& [rank, sum] : by_rank) {
-    report.ranks.push_back({rank, is_known ? sum.result() : Totals()});
+    report.ranks.push_back({rank, sum.result()});
   }
   std::stable_partition(report.ranks.begin(), report.ranks.end(),
                         [](const RankTotals& one) { return one.rank.has_value(); });

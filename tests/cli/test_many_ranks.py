@@ -51,6 +51,18 @@ def test_functions_are_matched_by_place_and_not_by_frame_id(tmp_path):
     assert not divergences(report_of(tmp_path))
 
 
+def test_a_break_is_one_site_although_nodes_keep_the_code_at_other_paths(tmp_path):
+    log = log_of("moe_routing")
+    moved = tmp_path / "moved"
+    moved.write_bytes(log.read_bytes().replace(b"/srv/project/", b"/srv/nodetwo/"))
+    assert moved.read_bytes() != log.read_bytes()
+    both = report_of(assemble(tmp_path / "logs", {0: log, 1: moved}))
+    assert both["totals"]["break_sites"] == 3
+    assert {one["id"] for one in both["findings"]} == {
+        one["id"] for one in report_of(log)["findings"]
+    }
+
+
 def test_ranks_are_named_compactly_and_missing_ones_are_noted(tmp_path):
     skewed = log_of("sharded_hooks_stage2_skew", 1)
     assemble(tmp_path, dict.fromkeys([*range(7), 9], skewed))

@@ -32,6 +32,7 @@ EDITS = {
         "    x = x + 1", "\n    x = x + 1"
     ),
     "uncompiled": JOB.replace('noisy = torch.compile(noisy, backend="eager")', ""),
+    "evaluating": JOB + "quiet(torch.ones(2, 2))",
     "crashing": JOB + "raise SystemExit(3)",
 }
 
@@ -76,6 +77,10 @@ def test_late_recompiles(check):
     check("original", "--late-after-step", 2, "--max-late-recompiles", 1, status=0)
     check("original", "--late-after-step", 3, status=0)
     assert "last step is step 5" in check("original", "--late-after-step", 5, status=2)
+
+
+def test_a_recompile_after_the_last_step_is_late(check):
+    assert "recompiles after step 3: 1" in check("evaluating", "--late-after-step", 3, status=1)
 
 
 def test_a_job_that_failed_never_passes(check):

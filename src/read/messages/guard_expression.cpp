@@ -213,8 +213,12 @@ Reading read_expression(std::string_view code) {
   }
   if (contains_any(code, {" < ", " <= ", " > ", " >= ", " != "}) || code.starts_with("Eq(") ||
       code.starts_with("Ne(")) {
-    return {excludes_zero_and_one(code) ? GuardKind::kZeroOrOne : GuardKind::kValueRelation,
-            operand};
+    // `step % 10 != 0` is the user's own test.
+    const bool is_lone = sides(" != ").first == operand || sides(" >= ").first == operand ||
+                         sides(" <= ").second == operand || argument(code, "Ne(", 0) == operand;
+    return {
+        is_lone && excludes_zero_and_one(code) ? GuardKind::kZeroOrOne : GuardKind::kValueRelation,
+        operand};
   }
   return {};
 }

@@ -63,10 +63,9 @@ std::vector<Remedy> branch_remedies(const BreakSite& site) {
   }
   const std::string_view next = leading_name(site.next_code);
   if (site.code.starts_with("assert ") || next == "raise") {
-    return {
-        {"It only checks for errors: move it out of the compiled code, or skip it there.",
-         "if not torch.compiler.is_compiling(): ..."},
-        {"Or check without leaving the graph.", "torch._assert_async(condition_that_must_hold)"}};
+    return {{"It only checks for errors: move it out of the compiled code, or skip it there.",
+             "if not torch.compiler.is_compiling(): ..."},
+            {"Check without leaving the graph.", "torch._assert_async(condition_that_must_hold)"}};
   }
   const bool is_negated = consume(condition, "not ");
   const bool is_simple = !condition.empty() && !contains_any(condition, {" and ", " or "});
@@ -183,7 +182,7 @@ std::vector<Remedy> break_remedies(const BreakSite& site) {
                "torch._dynamo.config.reorderable_logging_functions.add(print)"}};
     case BreakKind::kLogging:
       return {skip_when_compiling,
-              {"Or have Dynamo drop logger calls (torch 2.6 on).",
+              {"Have Dynamo drop logger calls (torch 2.6 on).",
                "torch._dynamo.config.ignore_logger_methods.add(logging.Logger.info)"}};
     case BreakKind::kDisabledFunction:
       return {{"If it must stay eager, call it before or after the compiled code, or compile only "

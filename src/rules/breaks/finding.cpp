@@ -84,7 +84,7 @@ Finding break_finding(const BreakSite& site, const Context& context) {
   }
   const Location* inside = pytorchs_own_line(site, context);
   if (inside != nullptr && message.kind != BreakKind::kOptimizer) {
-    const bool is_ddp = contains(inside->file, "parallel");
+    const bool is_ddp = contains(inside->file, "nn/parallel/");
     finding.remedies = {{"Compile your own module, and put PyTorch's wrapper around the result.",
                          is_ddp ? "model = DistributedDataParallel(torch.compile(model))" : ""}};
   } else if (is_installed_file(site.line.file) &&
@@ -96,7 +96,7 @@ Finding break_finding(const BreakSite& site, const Context& context) {
   }
   if (site.hook) {
     finding.remedies.push_back(
-        {"Or keep the hooks out of the compiled code: compile the hooked modules' forward methods "
+        {"Keep the hooks out of the compiled code: compile the hooked modules' forward methods "
          "instead of the whole model.",
          "module.forward = torch.compile(module.forward)"});
   }

@@ -15,6 +15,10 @@ FunctionKey function_key(const Location& location) {
   return {location.file, written_name(location.function)};
 }
 
+Location portable_line(const Location& line) {
+  return {portable_path(line.file), line.line, written_name(line.function)};
+}
+
 const Location* place_of(const GraphBreak& message) {
   const Location* line = innermost_user_line(message.stack);
   return line != nullptr || message.stack.empty() ? line : &message.stack.back();
@@ -61,6 +65,14 @@ bool fell_back_to_eager(const Compile& compile) {
                                      (compile.outcome == Outcome::kEmpty && !compile.graph_ops));
 }
 
+bool runs_eagerly(const Compile& compile) {
+  if (compile.limit_hit) {
+    return compile.limit_hit->was_fatal != true;
+  }
+  return fell_back_to_eager(compile) || (compile.failure && (compile.failure->was_fatal == false ||
+                                                             compile.outcome == Outcome::kUnknown));
+}
+
 BreakSites::BreakSites(const Run& run, const SourceFiles& sources) {
   for (std::uint32_t index = 0; index < run.processes.size(); ++index) {
     add_process(run, index);
@@ -101,7 +113,7 @@ void BreakSites::add_process(const Run& run, std::uint32_t process_index) {
       continue;  // Under fullgraph=True the break is the error, and is reported as that.
     }
     for (const GraphBreak& message : compile.breaks) {
-      const std::size_t site = site_for(message, compile);
+      const std::size_t site = site_for(message, compile, process_index);
       sites_[site].events.push_back({ref, &message});
       if (&message == &compile.breaks.back() && fell_back_to_eager(compile)) {
         sites_[site].fallbacks.push_back({ref, &message});
@@ -118,21 +130,37 @@ void BreakSites::add_process(const Run& run, std::uint32_t process_index) {
   }
 }
 
-std::size_t BreakSites::site_for(const GraphBreak& message, const Compile& compile) {
+// Nodes may keep one file under different paths.
+std::optional<std::size_t> BreakSites::find_site(const Location& line,
+                                                 std::uint32_t process) const {
+  if (const auto same = by_line_.find({line.file, line.line}); same != by_line_.end()) {
+    return same->second;
+  }
+  const auto twin = by_portable_line_.find(portable_line(line));
+  return twin != by_portable_line_.end() &&
+                 sites_[twin->second].events.front().compile.process != process
+             ? std::optional(twin->second)
+             : std::nullopt;
+}
+
+std::size_t BreakSites::site_for(const GraphBreak& message, const Compile& compile,
+                                 std::uint32_t process) {
   const Location* place = place_of(message);
   const Location& line = place != nullptr ? *place : compile.function;
-  const auto [entry, is_new] = by_line_.try_emplace({line.file, line.line}, sites_.size());
-  if (is_new) {
+  const std::size_t index = find_site(line, process).value_or(sites_.size());
+  if (index == sites_.size()) {
     sites_.push_back({.line = line, .is_exact = place != nullptr});
+    by_line_[{line.file, line.line}] = index;
+    by_portable_line_.try_emplace(portable_line(line), index);
   }
-  BreakSite& site = sites_[entry->second];
+  BreakSite& site = sites_[index];
   site.line.code = site.line.code.empty() ? line.code : site.line.code;
   if (site.line.function.empty()) {
     const bool is_own_line = line.function.empty() && line.file == compile.function.file;
     site.line.function = is_own_line ? compile.function.function : line.function;
   }
   site.clearest = says_more(message, site.clearest) ? &message : site.clearest;
-  return entry->second;
+  return index;
 }
 
 void BreakSites::attribute_piece(CompileRef ref, const Compile& compile, Trail& trail) {

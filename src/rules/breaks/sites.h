@@ -44,11 +44,13 @@ class BreakSites {
   struct Trail;
 
   void add_process(const Run& run, std::uint32_t process_index);
-  std::size_t site_for(const GraphBreak& message, const Compile& compile);
+  std::optional<std::size_t> find_site(const Location& line, std::uint32_t process) const;
+  std::size_t site_for(const GraphBreak& message, const Compile& compile, std::uint32_t process);
   void attribute_piece(CompileRef ref, const Compile& compile, Trail& trail);
 
   std::vector<BreakSite> sites_;
   std::map<std::pair<SharedText, int>, std::size_t> by_line_;
+  std::map<Location, std::size_t> by_portable_line_;
   std::map<CompileRef, std::size_t> resumed_;
 };
 
@@ -57,5 +59,7 @@ const Location* own_frame(const GraphBreak& message, const Compile& compile);
 
 // Whether Dynamo gave the function up because of a break.
 bool fell_back_to_eager(const Compile& compile);
+// Whether the job went on without compiled code: after a break, a limit or a suppressed error.
+bool runs_eagerly(const Compile& compile);
 
 }  // namespace compilescope

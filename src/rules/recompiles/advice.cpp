@@ -46,9 +46,13 @@ std::string dynamic_source_line(const Change& change) {
   return fmt::format("torch.compiler.config.dynamic_sources = \"{}\"", change.source);
 }
 
-// As transformers spells it.
-bool is_key_value_cache(const Change& change) {
-  return contains_any(change.name, {"past_key_value", "cache.layers[", "key_cache", "value_cache"});
+// A key-value cache, as transformers spells it.
+bool is_growing_cache(const Change& change) {
+  const Cause cause = cause_of(change.kind);
+  const bool is_growth = cause != Cause::kDtype && cause != Cause::kDevice &&
+                         cause != Cause::kRequiresGrad && cause != Cause::kGlobalState;
+  return is_growth &&
+         contains_any(change.name, {"past_key_value", "cache.layers[", "key_cache", "value_cache"});
 }
 
 ChangeAdvice advise_on_size(const Change& change, const std::string& name) {
@@ -59,7 +63,7 @@ ChangeAdvice advise_on_size(const Change& change, const std::string& name) {
           "torch._dynamo.config.force_parameter_static_shapes = False"}}};
   }
   const int dimension = change.dimension.value_or(0);
-  const Remedy pad{"Or pad the batches to one size, or to a few.", ""};
+  const Remedy pad{"Pad the batches to one size, or to a few.", ""};
   if (change.kind == GuardKind::kZeroOrOne) {
     return {"Sizes 0 and 1 get a version of their own, even where a dimension is dynamic.",
             {{"One version for a prompt and one for single tokens is normal. Otherwise keep the "
@@ -96,9 +100,8 @@ ChangeAdvice advise_on_number(const Change& change, const std::string& name) {
   if (change.kind != GuardKind::kInteger || is_stack_value(change.source)) {
     return {"", {as_tensor}};
   }
-  return {
-      is_attribute ? "Dynamo takes an integer attribute of a module as a constant." : "",
-      {as_tensor, {"Or make the integer dynamic (torch 2.8 on).", dynamic_source_line(change)}}};
+  return {is_attribute ? "Dynamo takes an integer attribute of a module as a constant." : "",
+          {as_tensor, {"Make the integer dynamic (torch 2.8 on).", dynamic_source_line(change)}}};
 }
 
 }  // namespace
@@ -164,7 +167,7 @@ ChangeAdvice advise_on_change(const Change& change, const std::optional<std::str
   const auto say = [](std::string summary, std::string code = "") {
     return ChangeAdvice{"", {{std::move(summary), std::move(code)}}};
   };
-  if (is_key_value_cache(change)) {
+  if (is_growing_cache(change)) {
     return {
         "A key-value cache starts empty and then grows, so the first call and the later ones "
         "differ.",
@@ -172,8 +175,9 @@ ChangeAdvice advise_on_change(const Change& change, const std::optional<std::str
           "model.generate(..., cache_implementation=\"static\")  # in training: use_cache=False"}}};
   }
   switch (change.kind) {
-    case GuardKind::kSize:
     case GuardKind::kZeroOrOne:
+      return change.dimension ? advise_on_size(change, name) : advise_on_number(change, name);
+    case GuardKind::kSize:
     case GuardKind::kSizeRelation: return advise_on_size(change, name);
     case GuardKind::kRank: return say("Reshape it to one number of dimensions before the call.");
     case GuardKind::kStride:

@@ -154,7 +154,7 @@ void advise(const RecompileGroup& group, const Context& context, Finding& findin
     finding.remedies = {{"A wrapper is compiled on its own only where its caller is split or runs "
                          "eagerly: cure that first.",
                          ""},
-                        {"Or compile the function itself, below its decorators.", ""}};
+                        {"Compile the function itself, below its decorators.", ""}};
     return;
   }
   const Compile& compile = compile_at(context.run, group.recompiles.front().compile);

@@ -62,17 +62,27 @@ bool is_wrapper_reuse(const Recompile& recompile, const Compile& compile) {
           name == "func" || name == "fn" || name == "f");
 }
 
+// Methods of one file share names, so the line of the function's head tells them apart. It is 0 for
+// a cause that lies in no one function.
+struct GroupKey {
+  std::string text;
+  int line = 0;
+
+  friend auto operator<=>(const GroupKey&, const GroupKey&) = default;
+};
+
 // Joins the recompiles of one process that have one root. The earliest of a set stands for it.
 class Cascades {
  public:
-  Cascades(const Run& run, const BreakSites& sites, std::uint32_t process)
-      : run_(run), sites_(sites) {
+  Cascades(const Run& run, const BreakSites& sites, const FunctionNames& names,
+           std::uint32_t process)
+      : run_(run), sites_(sites), names_(names) {
     for (ExplainedRecompile& explained : explain_recompiles(run.processes[process])) {
       add_by_cause({process, explained.compile}, std::move(explained.differences));
     }
     parents_.resize(recompiles_.size());
     std::iota(parents_.begin(), parents_.end(), 0);
-    std::map<std::string, std::size_t> first_with_key;
+    std::map<GroupKey, std::size_t> first_with_key;
     for (std::size_t index = 0; index < recompiles_.size(); ++index) {
       const auto [first, is_new] = first_with_key.try_emplace(key_of(index), index);
       unite(first->second, index);
@@ -83,15 +93,13 @@ class Cascades {
     }
   }
 
-  void move_into(std::vector<RecompileGroup>& groups,
-                 std::map<std::string, std::size_t>& by_key) && {
+  void move_into(std::vector<RecompileGroup>& groups, std::map<GroupKey, std::size_t>& by_key) && {
     std::vector<std::size_t> group_of(recompiles_.size());
     for (std::size_t index = 0; index < recompiles_.size(); ++index) {
       if (root_of(index) == index) {
         const auto [entry, is_new] = by_key.try_emplace(key_of(index), groups.size());
         if (is_new) {
-          groups.push_back({.key = entry->first,
-                            .cause = cause_in(recompiles_[index]),
+          groups.push_back({.cause = cause_in(recompiles_[index]),
                             .source_site = site_that_made(recompiles_[index], run_, sites_),
                             .is_wrapper_reuse = is_wrapper_reuse(
                                 recompiles_[index], compile_at(run_, recompiles_[index].compile))});
@@ -125,34 +133,36 @@ class Cascades {
     }
   }
 
-  std::string key_of(std::size_t index) const {
+  GroupKey key_of(std::size_t index) const {
     const Recompile& recompile = recompiles_[index];
     const Location& function = compile_at(run_, recompile.compile).function;
     std::string place =
         fmt::format("{}\n{}", portable_path(function.file), written_name(function.function));
+    const int line = names_.function(compile_at(run_, recompile.compile)).line;
     if (recompile.differences.empty()) {
-      return place;
+      return {place, line};
     }
     const Difference& first = recompile.differences.front();
     // A switch that is set for the whole model is one cause, whichever function meets it.
     if (first.kind == GuardKind::kGlobalState || first.kind == GuardKind::kTrainingMode ||
         first.kind == GuardKind::kBackend) {
-      const bool is_known = first.kind != GuardKind::kGlobalState || !first.source.empty();
-      return fmt::format("{}\n{}", to_string(first.kind),
-                         !is_known                               ? place
-                         : first.kind == GuardKind::kGlobalState ? first.source.str()
-                                                                 : "");
+      const bool is_global = first.kind == GuardKind::kGlobalState;
+      if (is_global && first.source.empty()) {
+        return {fmt::format("{}\n{}", to_string(first.kind), place), line};
+      }
+      return {fmt::format("{}\n{}", to_string(first.kind), is_global ? first.source.str() : "")};
     }
     if (const BreakSite* site = site_that_made(recompile, run_, sites_)) {
-      return "result of " + site->id;
+      return {"result of " + site->id};
     }
     if (is_wrapper_reuse(recompile, compile_at(run_, recompile.compile))) {
-      return "wrapper\n" + place;
+      return {"wrapper\n" + place, line};
     }
     const std::string name =
         first.is_parameter ? "parameters" : without_indices(variable_name(first.source));
-    return fmt::format("{}\n{}\n{}", to_string(cause_of(first.kind)), place,
-                       first.kind == GuardKind::kHooks ? "hooks" : name);
+    return {fmt::format("{}\n{}\n{}", to_string(cause_of(first.kind)), place,
+                        first.kind == GuardKind::kHooks ? "hooks" : name),
+            line};
   }
 
   // A round is a step, or without steps reaches back to where the same function was last compiled.
@@ -196,6 +206,7 @@ class Cascades {
 
   const Run& run_;
   const BreakSites& sites_;
+  const FunctionNames& names_;
   std::vector<Recompile> recompiles_;
   std::vector<std::size_t> parents_;
 };
@@ -236,17 +247,24 @@ bool resumes_at(const BreakSite& site, const Compile& compile) {
   // A statement of several lines may be resumed at any of them.
   constexpr int kLinesOfOneStatement = 8;
   const Location& head = compile.function;
-  return head.file == site.line.file &&
+  return portable_path(head.file) == portable_path(site.line.file) &&
          std::abs(head.line - site.line.line) <= kLinesOfOneStatement &&
          (site.line.function.empty() ||
           written_name(head.function) == written_name(site.line.function));
 }
 
-std::vector<RecompileGroup> group_recompiles(const Run& run, const BreakSites& sites) {
+std::vector<RecompileGroup> group_recompiles(const Run& run, const BreakSites& sites,
+                                             const FunctionNames& names) {
   std::vector<RecompileGroup> groups;
-  std::map<std::string, std::size_t> by_key;
+  std::map<GroupKey, std::size_t> by_key;
   for (std::uint32_t process = 0; process < run.processes.size(); ++process) {
-    Cascades(run, sites, process).move_into(groups, by_key);
+    Cascades(run, sites, names, process).move_into(groups, by_key);
+  }
+  // Lines move, so namesakes are told apart by their order.
+  std::map<std::string_view, int> uses;
+  for (const auto& [key, index] : by_key) {
+    const int earlier = uses[key.text]++;
+    groups[index].key = earlier == 0 ? key.text : fmt::format("{}\n{}", key.text, earlier);
   }
   assign_limit_hits(run, groups);
   return groups;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rules/breaks/sites.h"
+#include "rules/naming.h"
 #include "rules/recompiles/differences.h"
 
 namespace compilescope {
@@ -26,7 +27,8 @@ struct RecompileGroup {
 };
 
 // The groups point into `run` and `sites`.
-std::vector<RecompileGroup> group_recompiles(const Run& run, const BreakSites& sites);
+std::vector<RecompileGroup> group_recompiles(const Run& run, const BreakSites& sites,
+                                             const FunctionNames& names);
 
 // Whether a resume function takes over at the breaking line itself, not in one of its callers.
 bool resumes_at(const BreakSite& site, const Compile& compile);

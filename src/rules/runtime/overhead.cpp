@@ -114,10 +114,9 @@ void find_guards(const Context& context, std::vector<Finding>& findings) {
       {"After the warm-up, check only the guards that tell compiled versions apart (torch 2.6 on). "
        "An input that would have needed a recompile then gives wrong results.",
        "torch.compiler.set_stance(skip_guard_eval_unsafe=True)"});
-  finding.remedies.push_back(
-      {"Or drop the guards on modules, if theirs never change (torch 2.8 on).",
-       "torch.compile(model, options={\"guard_filter_fn\": "
-       "torch.compiler.skip_guard_on_all_nn_modules_unsafe})"});
+  finding.remedies.push_back({"Drop the guards on modules, if theirs never change (torch 2.8 on).",
+                              "torch.compile(model, options={\"guard_filter_fn\": "
+                              "torch.compiler.skip_guard_on_all_nn_modules_unsafe})"});
   findings.push_back(std::move(finding));
 }
 

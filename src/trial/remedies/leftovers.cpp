@@ -73,12 +73,7 @@ std::vector<Leftover> leftovers_of(const Report& report) {
     leftover.rewrite = rewrite_string_test(leftover.finding);
     if (const auto remedy = std::ranges::find_if(finding.remedies, needs_an_edit);
         remedy != finding.remedies.end()) {
-      std::string_view advice = remedy->summary;
-      const bool was_alternative = consume(advice, "Or ") && advice.front() >= 'a';
-      leftover.advice = advice;
-      if (was_alternative) {
-        leftover.advice.front() = static_cast<char>(advice.front() - 'a' + 'A');
-      }
+      leftover.advice = remedy->summary;
       leftover.rewrite = leftover.rewrite.empty() ? remedy->code : leftover.rewrite;
     }
     leftovers.push_back(std::move(leftover));

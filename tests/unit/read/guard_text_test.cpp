@@ -109,5 +109,12 @@ TEST(GuardText, SurvivesEveryTruncation) {
   }
 }
 
+TEST(GuardText, ArithmeticOnANumberIsTheUsersOwnTest) {
+  EXPECT_EQ(parsed("(step % 10) != 0").kind, GuardKind::kValueRelation);
+  EXPECT_EQ(parsed("2 <= 3*n").kind, GuardKind::kValueRelation);
+  EXPECT_EQ(parsed("n != 1").kind, GuardKind::kZeroOrOne);
+  EXPECT_EQ(parsed("2 <= L['n']").kind, GuardKind::kZeroOrOne);
+}
+
 }  // namespace
 }  // namespace compilescope

@@ -32,5 +32,12 @@ TEST(Naming, OnlyPyTorchAndPythonAreTheFramework) {
   EXPECT_FALSE(is_framework_file("/home/a/torch/train.py"));
 }
 
+TEST(Naming, AWrapperIsKnownByAWholeWord) {
+  EXPECT_TRUE(is_wrapper_name("_wrapped_call"));
+  EXPECT_TRUE(is_wrapper_name("decorate_context"));
+  EXPECT_FALSE(is_wrapper_name("unwrap_phase"));
+  EXPECT_FALSE(is_wrapper_name("wraparound_pad"));
+}
+
 }  // namespace
 }  // namespace compilescope

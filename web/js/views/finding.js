@@ -24,7 +24,7 @@ function source({ location, place, excerpt }) {
 function remedy({ summary, code }, index) {
   return h(
     ".remedy",
-    h("p", index === 0 && h("strong", "Try "), summary),
+    h("p", h("strong", index === 0 ? "Try " : "Or "), summary),
     code && h(".copyable", snippet(code), copyButton(code)),
   );
 }
