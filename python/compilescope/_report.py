@@ -122,10 +122,12 @@ class Report:
     warnings: list[EvidenceWarning]
     data: dict[str, Any] = field(compare=False)
     """The whole JSON report, which has more keys than these classes."""
+    _source_flags: list[str] = field(compare=False, default_factory=list)
 
     def render(self, format: str = "text") -> str:
         """The report in one of the formats of `compilescope report`, such as "markdown"."""
-        return call(["report", "--format", format, "-"], stdin=json.dumps(self.data)).stdout
+        arguments = ["report", "--format", format, *self._source_flags, "-"]
+        return call(arguments, stdin=json.dumps(self.data)).stdout
 
     def __str__(self) -> str:
         return self.render()
@@ -147,9 +149,8 @@ def load(
     `source` is a folder with the job's Python files, for logs from another machine.
     Raises CompilescopeError if there is no usable evidence.
     """
-    arguments = ["report", "--format", "json"]
-    if source is not None:
-        arguments += ["--source", _argument(source)]
+    source_flags = [] if source is None else ["--source", _argument(source)]
+    arguments = ["report", "--format", "json", *source_flags]
     data = json.loads(call([*arguments, *map(_argument, (path, *more_paths))]).stdout)
     if data["schema"] > _SCHEMA:
         raise CompilescopeError(
@@ -165,6 +166,7 @@ def load(
         steps=[_build(Step, entry) for entry in data["steps"] or ()],
         warnings=[_build(EvidenceWarning, entry) for entry in data["warnings"]],
         data=data,
+        _source_flags=source_flags,
     )
 
 

@@ -5,12 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <random>
 #include <system_error>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/error.h"
+#include "base/strings.h"
 
 namespace compilescope {
 
@@ -63,6 +66,22 @@ void Output::write(std::string_view bytes) {
       fail(errno);
     }
   }
+}
+
+void Output::write_text(std::string_view text) {
+  const auto is_command = [](std::string_view line) {
+    return trim_start(line).starts_with("::") || contains(line, "##[");
+  };
+  if (descriptor_ != STDOUT_FILENO || !is_in_github_actions() ||
+      std::ranges::none_of(split(text, "\n"), is_command)) {
+    write(text);
+    return;
+  }
+  std::string token = stable_hash(text);
+  while (contains(text, token)) {
+    token = stable_hash(token);
+  }
+  write(fmt::format("::stop-commands::{0}\n{1}::{0}::\n", token, text));
 }
 
 void Output::commit() {

@@ -18,6 +18,8 @@ class Output {
   Output& operator=(const Output&) = delete;
 
   void write(std::string_view bytes);
+  // For what people read. In a GitHub job's log, the runner obeys nothing that is quoted in it.
+  void write_text(std::string_view text);
   // Publishes the file. Without this call, what stood at the path is untouched.
   void commit();
 

@@ -39,7 +39,7 @@ void append_to_job_summary(const Verdict& verdict) {
   summary << '\n'
           << check_markdown(verdict, std::min<std::uintmax_t>(room - 1, kMostMarkdownBytes));
   if (!summary.flush()) {
-    warn(fmt::format("cannot append to the job summary {}", path));
+    warn(fmt::format("cannot append to the job summary {}", path.string()));
   }
 }
 
@@ -89,12 +89,9 @@ class CheckCommand final : public Command {
     const Verdict verdict = check(runs, policy);
     const Repository repository(fs::current_path(), diagnose_options(evidence_).source_roots);
     const bool writes_to_log = !output_ || output_ == "-";
-    std::string text = render(verdict, repository, output.is_terminal());
+    const std::string text = render(verdict, repository, output.is_terminal());
     const bool is_data = format_ != "text";
-    if (is_in_github_actions() && writes_to_log && !is_data) {
-      text = without_workflow_commands(text);
-    }
-    output.write(text);
+    is_data ? output.write(text) : output.write_text(text);
     output.commit();
     if (is_in_github_actions()) {
       append_to_job_summary(verdict);

@@ -10,6 +10,7 @@ namespace compilescope {
 inline constexpr int kExitDone = 0;
 inline constexpr int kExitCheckFailed = 1;
 inline constexpr int kExitBadInput = 2;
+inline constexpr int kExitInterrupted = 130;
 
 struct Option {
   std::string names;       // "-o,--output", or "PATH" for a positional argument.

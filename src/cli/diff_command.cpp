@@ -40,7 +40,7 @@ class DiffCommand final : public Command {
     refuse_to_replace_evidence(output_, {new_path_}, after.run);
     const Diff diff = diff_reports(before, after);
     if (format_ == "text") {
-      output.write(diff_text(diff, detect_terminal_style(output.is_terminal())));
+      output.write_text(diff_text(diff, detect_terminal_style(output.is_terminal())));
     } else {
       output.write(format_ == "json" ? diff_json(diff) : diff_markdown(diff));
     }

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdio>
 
 #include "base/output.h"
@@ -14,8 +13,6 @@
 
 namespace compilescope {
 namespace {
-
-constexpr int kExitInterrupted = 128 + SIGINT;
 
 // A running clock under the last message, on a terminal only.
 class Stopwatch {
@@ -76,7 +73,9 @@ class FixCommand final : public Command {
     announce();
     const FixReport report = search_with_progress();
     write_file(options_.folder / "fix.json", fix_json(report));
-    write_stdout(fix_text(report, detect_terminal_style(::isatty(STDOUT_FILENO) != 0)));
+    Output output;
+    output.write_text(fix_text(report, detect_terminal_style(output.is_terminal())));
+    output.commit();
     say(fmt::format("fix.json and each run's evidence are in {}", report.folder));
     return report.ending == FixEnding::kInterrupted ? kExitInterrupted : kExitDone;
   }

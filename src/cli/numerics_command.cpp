@@ -17,6 +17,17 @@ namespace {
 constexpr int kDefaultSteps = 20;
 constexpr double kDefaultBudgetSeconds = 600;
 
+// A check that was cut short, or compared nothing, has not passed.
+int exit_status_for(const NumericsReport& report) {
+  if (report.divergence) {
+    return kExitCheckFailed;
+  }
+  if (report.is_interrupted) {
+    return kExitInterrupted;
+  }
+  return report.coverage.forward_calls > 0 || report.eager_nonfinite ? kExitDone : kExitBadInput;
+}
+
 class NumericsCommand final : public Command {
  public:
   CommandSpec spec() override {
@@ -51,13 +62,13 @@ class NumericsCommand final : public Command {
     const NumericsReport report = investigate(plan);
     write_file(plan.folder / "numerics.json", numerics_json(report));
     Output output;
-    output.write(numerics_text(report, detect_terminal_style(output.is_terminal())));
+    output.write_text(numerics_text(report, detect_terminal_style(output.is_terminal())));
     output.commit();
     for (const std::string& warning : report.warnings) {
       warn(warning);
     }
     say(fmt::format("the details are in {}", (plan.folder / "numerics.json").string()));
-    return report.divergence ? kExitCheckFailed : kExitDone;
+    return exit_status_for(report);
   }
 
  private:

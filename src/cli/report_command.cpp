@@ -132,6 +132,7 @@ class ReportCommand final : public Command {
       store = &compile_events_;
       render_.compile_events = &compile_events_;
     }
+    render_.source_roots = diagnose_options(evidence_).source_roots;
     render_.threads = static_cast<unsigned>(evidence_.threads.value_or(0));
     if (artifact_megabytes_) {
       render_.artifact_limit_bytes =

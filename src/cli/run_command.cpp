@@ -96,7 +96,11 @@ class RunCommand final : public Command {
         spec.job.environment["KINETO_LOG_LEVEL"] = "6";  // Or it prints as it starts and stops.
       }
     }
-    const JobResult job = record_job(spec).job;
+    const RecordResult recorded = record_job(spec);
+    const JobResult& job = recorded.job;
+    if (!recorded.problem.empty()) {
+      warn(recorded.problem);
+    }
     if (job.ending == JobEnding::kStopped) {
       say(fmt::format("stopped the job after {}", counted(steps_.value_or(0), "step")));
     }

@@ -109,7 +109,7 @@ class ShowCommand final : public Command {
     } else {
       print_subject(page, chosen_subject());
     }
-    output.write(page.text());
+    output.write_text(page.text());
     output.commit();
     return kExitDone;
   }

@@ -106,6 +106,7 @@ struct NumericsReport {
   std::vector<std::string> command;
   std::string folder;
   bool is_watch = false;
+  bool is_interrupted = false;
   int first_step = 0;
   std::vector<Tolerance> tolerances;
   Coverage coverage;

@@ -269,18 +269,4 @@ std::string check_annotations(const Verdict& verdict, const Repository& reposito
   return join(commands, "");
 }
 
-std::string without_workflow_commands(const std::string& text) {
-  const auto is_command = [](std::string_view line) {
-    return trim_start(line).starts_with("::") || contains(line, "##[");
-  };
-  if (std::ranges::none_of(split(text, "\n"), is_command)) {
-    return text;
-  }
-  std::string token = stable_hash(text);
-  while (contains(text, token)) {
-    token = stable_hash(token);
-  }
-  return fmt::format("::stop-commands::{0}\n{1}::{0}::\n", token, text);
-}
-
 }  // namespace compilescope

@@ -19,7 +19,5 @@ std::string check_json(const Verdict& verdict);
 
 // GitHub's workflow commands that mark each failure on its source line.
 std::string check_annotations(const Verdict& verdict, const Repository& repository);
-// `text`, fenced if need be so that GitHub's runner obeys nothing that a log smuggled into it.
-std::string without_workflow_commands(const std::string& text);
 
 }  // namespace compilescope

@@ -4,6 +4,7 @@
 #include "base/json_writer.h"
 #include "render/fix.h"
 #include "render/json.h"
+#include "render/patch.h"
 
 namespace compilescope {
 namespace {
@@ -68,21 +69,6 @@ void write_leftover(JsonWriter& json, const Leftover& leftover) {
   write_location(json.key("location"), leftover.finding.location);
   json.text_field("advice", leftover.advice);
   json.text_field("rewrite", leftover.rewrite);
-}
-
-void write_patch(JsonWriter& json, const PatchRecord& patch) {
-  json.text_field("file", patch.file);
-  json.text_field("script", patch.script);
-  json.text_field("directory", patch.directory);
-  json.field("lines", patch.lines);
-  json.key("environment").object([&] {
-    for (const auto& [name, value] : patch.environment) {
-      json.field(name, value);
-    }
-  });
-  json.field("proof", to_string(patch.proof));
-  json.field("proof_detail", patch.proof_detail);
-  json.field("applied", patch.is_applied);
 }
 
 }  // namespace

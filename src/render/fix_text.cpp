@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "base/wording.h"
 #include "render/fix.h"
+#include "render/patch.h"
 
 namespace compilescope {
 namespace {
@@ -206,12 +207,7 @@ void print_patch(TerminalPage& page, const PatchRecord& patch) {
         "by hand; the patch is in " +
         patch.file);
   } else {
-    page.line({{"Apply it: "},
-               {patch.directory.empty()
-                    ? shell_words({"git", "apply", patch.file})
-                    : fmt::format("{} < {}", shell_words({"patch", "-p1", "-d", patch.directory}),
-                                  shell_words({patch.file})),
-                Tone::kCode}});
+    page.line({{"Apply it: "}, {apply_command(patch), Tone::kCode}});
   }
 }
 

@@ -11,7 +11,8 @@ namespace compilescope {
 namespace {
 
 void write_text(const Report& report, const RenderOptions& options, Output& output) {
-  output.write(text_report(report, detect_terminal_style(output.is_terminal()), options.show_all));
+  output.write_text(
+      text_report(report, detect_terminal_style(output.is_terminal()), options.show_all));
 }
 
 void write_json(const Report& report, const RenderOptions& /*options*/, Output& output) {
@@ -22,8 +23,9 @@ void write_markdown(const Report& report, const RenderOptions& /*options*/, Outp
   output.write(markdown_report(report));
 }
 
-void write_sarif(const Report& report, const RenderOptions& /*options*/, Output& output) {
-  output.write(sarif_report(report));
+void write_sarif(const Report& report, const RenderOptions& options, Output& output) {
+  output.write(
+      sarif_report(report, Repository(std::filesystem::current_path(), options.source_roots)));
 }
 
 void write_timeline(const Report& report, const RenderOptions& options, Output& output) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +18,7 @@ inline constexpr int kDefaultArtifactMegabytes = 50;
 struct RenderOptions {
   bool show_all = false;  // Every finding and table, where a format leaves some out.
   bool is_redacted = false;
+  std::vector<std::filesystem::path> source_roots;
   unsigned threads = 0;  // 0: one for each core.
   // The store that the logs were read with, for the format that asks for it. Either may be null.
   const ArtifactStore* artifacts = nullptr;

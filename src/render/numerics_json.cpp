@@ -6,6 +6,7 @@
 #include "base/json_writer.h"
 #include "render/json.h"
 #include "render/numerics.h"
+#include "render/patch.h"
 
 namespace compilescope {
 namespace {
@@ -101,13 +102,6 @@ void write_cure(JsonWriter& json, const CureResult& result) {
   json.field("code", result.cure.code);
   json.field("works", result.works);
   json.text_field("detail", result.detail);
-}
-
-void write_patch(JsonWriter& json, const PatchRecord& patch) {
-  json.text_field("file", patch.file);
-  json.field("lines", patch.lines);
-  json.field("proved", patch.proof == Proof::kPassed);
-  json.text_field("detail", patch.proof_detail);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "base/wording.h"
 #include "render/numerics.h"
+#include "render/patch.h"
 
 namespace compilescope {
 namespace {
@@ -132,11 +133,14 @@ void print_divergence(TerminalPage& page, const Fault& fault) {
   }
 }
 
-void print_nonfinite(TerminalPage& page, const Fault& fault) {
+void print_nonfinite(TerminalPage& page, const Fault& fault, const Coverage& coverage) {
+  const bool was_seen_in_eager = !fault.place.op.empty() || coverage.is_dynamo_checked;
   page.blank_line();
-  page.paragraph(fmt::format("There is {} {}. Eager gives it too: the compiler is not at fault.",
-                             kind_name(fault.value.kind), moment(fault)),
-                 0, Tone::kWarning);
+  page.paragraph(
+      fmt::format("There is {} {}. {}", kind_name(fault.value.kind), moment(fault),
+                  was_seen_in_eager ? "Eager gives it too: the compiler is not at fault."
+                                    : "Whether an eager run of the job has it too is unknown."),
+      0, Tone::kWarning);
   page.blank_line();
   if (fault.place.op.empty()) {
     page.paragraph("It was made outside the compiled graphs, and handed to this one:", kIndent);
@@ -162,11 +166,8 @@ void print_remedies(TerminalPage& page, const NumericsReport& report) {
     page.code(patch->file.empty() ? patch->lines : patch->diff, kIndent);
     page.blank_line();
     if (patch->proof == Proof::kPassed) {
-      page.line({{"A patched copy matched eager. Apply it: "},
-                 {fmt::format("patch -p1 {}< {}",
-                              patch->directory.empty() ? "" : "-d " + patch->directory + " ",
-                              patch->file),
-                  Tone::kCode}});
+      page.line(
+          {{"A patched copy matched eager. Apply it: "}, {apply_command(*patch), Tone::kCode}});
     } else if (patch->proof_detail.empty()) {
       page.paragraph("Add these lines before the first call of torch.compile.");
     } else {
@@ -218,7 +219,7 @@ std::string numerics_text(const NumericsReport& report, TerminalStyle style) {
                    0, Tone::kGood);
   }
   if (report.eager_nonfinite) {
-    print_nonfinite(page, *report.eager_nonfinite);
+    print_nonfinite(page, *report.eager_nonfinite, coverage);
   }
   print_coverage(page, report);
   return page.text();

@@ -10,7 +10,7 @@
 
 namespace compilescope {
 
-std::string sarif_report(const Report& report, const Repository& repository = Repository());
+std::string sarif_report(const Report& report, const Repository& repository);
 // One SARIF run for each that was checked. Failures are errors, and ignores are suppressions.
 std::string sarif_verdict(const Verdict& verdict, const Repository& repository);
 

@@ -1,18 +1,18 @@
 #include "trial/eager_run.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <string_view>
 
 #include "base/error.h"
+#include "base/json_writer.h"
 #include "base/strings.h"
 #include "input/file.h"
 #include "model/recording.h"
 #include "trial/recorded_job.h"
+#include "trial/scratch_folder.h"
 
 namespace compilescope {
 namespace {
@@ -59,24 +59,25 @@ std::optional<int> eager_steps_for(const Report& compiled) {
 }
 
 void record_eager_run(const std::vector<std::string>& command, const fs::path& folder, int steps) {
-  // Not in the folder, where another node would take it for evidence.
-  std::string output_name = (fs::temp_directory_path() / "compilescope-eager-XXXXXX").string();
-  ::close(::mkstemp(output_name.data()));
+  // Not in the folder, where another node would take the output for evidence.
+  const ScratchFolder scratch;
+  const fs::path output = scratch.path() / "output.txt";
+  JsonWriter options;
+  options.object([&] { options.field("scratch", scratch.path().string()); });
   const RecordResult result = record_job({.job = {.command = command,
                                                   .environment = {{"COMPILESCOPE_TRIAL", "1"}},
-                                                  .output_file = output_name},
+                                                  .output_file = output},
                                           .folder = folder,
                                           .step_limit = steps,
-                                          .extensions = {{"eager"}},
-                                          .role = Role::kEager});
-  const std::string output = read_file(output_name);
-  fs::remove(output_name);
+                                          .extensions = {{"eager", options.take()}},
+                                          .role = Role::kEager,
+                                          .needs_recorder = true});
   remove_logs(result.part);
   if (result.job.exit_status != 0 && !result.job.interruption) {
     fs::remove_all(result.part);
     throw Error(fmt::format("the uncompiled run ended with status {}, so there is no comparison",
                             result.job.exit_status),
-                "Its output ended with:\n" + last_lines(output));
+                "Its output ended with:\n" + last_lines(read_file(output)));
   }
 }
 

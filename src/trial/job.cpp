@@ -70,11 +70,11 @@ class RunningJob {
     wait_for_all([&] { send(SIGKILL); });
   }
 
-  // For workers whose launcher or shell died of a signal without passing it on.
+  // For workers whose launcher or shell died of a signal without passing it on. One that takes its
+  // time may be saving a checkpoint, so it is left to finish.
   void terminate() {
     send(SIGTERM);
     wait_for_all([] {});
-    kill();
   }
 
  private:

@@ -12,6 +12,7 @@
 #include "base/json_writer.h"
 #include "base/output.h"
 #include "base/strings.h"
+#include "read/recording/gaps.h"
 #include "trial/run_folder.h"
 #include "trial/step_limit.h"
 
@@ -96,29 +97,47 @@ JobSpec with_recorder(JobSpec job, const JobKit& kit, const fs::path& part) {
   return job;
 }
 
-JobResult run_in_part(const RecordSpec& spec, RunPart& part) {
+bool holds_trace(const fs::path& part) {
+  std::error_code ignored;
+  return std::ranges::any_of(fs::directory_iterator(part, ignored),
+                             [](const fs::path& file) { return file.extension() == ".log"; });
+}
+
+RecordResult run_in_part(const RecordSpec& spec, RunPart& part) {
   const JobKit kit(part.path(), spec);
   StepLimitWatch limit(kit.markers());
   bool is_at_limit = false;
   double next_sign_of_life = kSecondsBetweenSignsOfLife;
   JobSpec job = with_recorder(spec.job, kit, part.path());
+  const auto has_escaped = [&] {
+    return spec.needs_recorder && kit.reach() != Reach::kTorch && holds_trace(part.path());
+  };
   job.should_stop = [&](double elapsed) {
     if (elapsed > next_sign_of_life) {
       part.show_life();
       next_sign_of_life = elapsed + kSecondsBetweenSignsOfLife;
     }
     is_at_limit = spec.step_limit && limit.should_stop(elapsed);
-    return is_at_limit || (spec.job.should_stop && spec.job.should_stop(elapsed));
+    return is_at_limit || has_escaped() || (spec.job.should_stop && spec.job.should_stop(elapsed));
   };
-  JobResult result;
+  RecordResult result{.part = part.path()};
   try {
-    result = run_job(job);
+    result.job = run_job(job);
+    if (has_escaped()) {
+      throw Error(
+          "the job does not load the recorder, so it cannot be stopped or changed for a trial",
+          std::string(kHowRecorderIsLost));
+    }
   } catch (const Error&) {
     std::error_code ignored;
     fs::remove_all(part.path(), ignored);
     throw;
   }
-  part.finish(result.exit_status, is_at_limit, kit.reach());
+  try {
+    part.finish(result.job.exit_status, is_at_limit, kit.reach());
+  } catch (const Error& error) {  // A full disk must not hide how the job ended.
+    result.problem = error.what();
+  }
   return result;
 }
 
@@ -140,7 +159,7 @@ RecordResult record_job(const RecordSpec& spec) {
                 .role = spec.role,
                 .wants_profile = std::ranges::count(spec.extensions, kProfilingModule,
                                                     &RecorderExtension::module) > 0});
-  return {run_in_part(spec, part), part.path()};
+  return run_in_part(spec, part);
 }
 
 }  // namespace compilescope

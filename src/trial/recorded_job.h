@@ -30,14 +30,18 @@ struct RecordSpec {
   std::optional<int> step_limit;
   std::vector<RecorderExtension> extensions;
   Role role = Role::kAsItIs;
+  // A job that compiles without the recorder is then killed, as nothing else would stop it.
+  bool needs_recorder = false;
 };
 
 struct RecordResult {
   JobResult job;
   std::filesystem::path part;  // Where this job's files are.
+  std::string problem;         // Why the job's ending could not be noted there.
 };
 
-// Throws Error if the job cannot be started, and then leaves no part behind.
+// Throws Error if the job cannot be started or lacks a recorder that it needs, and then leaves no
+// part behind.
 RecordResult record_job(const RecordSpec& spec);
 
 }  // namespace compilescope

@@ -105,6 +105,7 @@ TrialRun run_trial(const TrialSpec& spec) {
   RecordSpec record = spec.record;
   fs::create_directories(record.folder);
   record.job.output_file = record.folder / "output.txt";
+  record.needs_recorder = true;
   set_conditions(record.job);
   if (!spec.keeps_caches) {
     set_empty_caches(record.job, scratch.path());

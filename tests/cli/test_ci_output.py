@@ -153,6 +153,13 @@ def test_sarif_is_valid_and_holds_every_finding(name, validate_sarif):
     assert all(result["locations"] for result in run["results"])
 
 
+def test_sarif_finds_files_through_source(checkout, monkeypatch):
+    monkeypatch.chdir(checkout)
+    (run,) = sarif_of("report", MOE, "--source", "my models")["runs"]
+    place = run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]
+    assert place["uri"] == "my%20models/moe_routing.py"
+
+
 def test_sarif_of_a_verdict(checkout, validate_sarif):
     baseline = ["--baseline", "base.json"]
     compilescope("check", archive("2.13", "moe_routing_fixed"), *baseline, "--update-baseline")

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shlex
 import signal
 import subprocess
 import sys
@@ -128,6 +129,17 @@ def test_a_terminated_job_leaves_no_worker_in_another_session(tmp_path):
 
     assert launcher.returncode == 128 + signal.SIGTERM
     assert is_gone(pid)
+
+
+def test_a_worker_that_is_slow_to_save_is_not_killed(tmp_path):
+    saved = tmp_path / "saved"
+    worker = f"trap 'sleep 6; touch {saved}; exit' TERM; echo $$; while :; do sleep 0.1; done"
+    launcher, pid = start(tmp_path / "out", f"sh -c {shlex.quote(worker)} & wait")
+    launcher.terminate()
+    launcher.communicate(timeout=60)
+
+    assert is_gone(pid)
+    assert saved.exists()
 
 
 def test_what_a_finished_job_left_in_the_background_stays(tmp_path):

@@ -11,8 +11,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from recordings import JOBS, free_port
 
+from live.recordings import JOBS, free_port
 from support import FIXTURES, JOB_PYTHON, ROOT, compilescope, execute, program, unpacked
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -52,7 +52,7 @@ GIVEN = {
 }
 
 
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(script_of, PAGES)], ids=lambda page: page.stem)
 def test_a_pages_commands_succeed(page, tmp_path):
     script = script_of(page)
     for words, provide in GIVEN.items():

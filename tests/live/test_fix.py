@@ -170,6 +170,16 @@ def test_a_job_that_fails_by_itself_is_an_error(tmp_path):
     assert "the unchanged job fails: the job exited with status 3" in result.stderr
 
 
+def test_a_job_without_the_recorder_is_stopped_before_it_can_save(tmp_path):
+    script = (
+        "import time, torch; torch.compile(lambda x: x + 1, backend='eager')(torch.ones(1));"
+        "time.sleep(60); open('checkpoint', 'w')"
+    )
+    result = compilescope("fix", "--", JOB_PYTHON, "-E", "-c", script, cwd=tmp_path, status=2)
+    assert "does not load the recorder" in result.stderr
+    assert not (tmp_path / "checkpoint").exists()
+
+
 def test_the_budget_ends_even_the_first_run(tmp_path):
     result = compilescope("fix", "--budget", "1", "--", "sleep", "600", cwd=tmp_path, status=2)
     assert "the budget ran out" in result.stderr

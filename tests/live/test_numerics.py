@@ -3,13 +3,12 @@
 import json
 import re
 import shutil
-import socket
 
 import pytest
 
-from support import EXAMPLES, JOB_PYTHON, ROOT, compilescope, execute, job_torch_version
+from live.recordings import JOBS, torchrun
+from support import EXAMPLES, JOB_PYTHON, compilescope, execute, job_torch_version
 
-JOBS = ROOT / "tests" / "live" / "jobs"
 FAULTS = JOBS / "planted_faults.py"
 NAN_EXAMPLE = EXAMPLES / "nan_when_compiled.py"
 slow = pytest.mark.slow
@@ -39,14 +38,6 @@ def planted_line(tag):
     return next(n for n, line in enumerate(lines, 1) if line.endswith(f"# {tag}"))
 
 
-def torchrun():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    address = ("--master-addr", "127.0.0.1", "--master-port", port)
-    return JOB_PYTHON, "-m", "torch.distributed.run", "--nproc-per-node", 2, *address
-
-
 def assert_no_alarm(report):
     assert report["first"] is None
     assert not report["eager_nonfinite"]
@@ -67,7 +58,7 @@ def test_undeclared_mutation_is_located_reproduced_and_cured(tmp_path):
     assert not report["eager_nonfinite"]
     assert report["repro"] == str(tmp_path / "out" / "repro.py")
     assert [(cure["id"], cure["works"]) for cure in report["cures"]] == [("eager-module", True)]
-    assert report["patch"]["proved"]
+    assert report["patch"]["proof"] == "passed"
     assert script.read_text() == NAN_EXAMPLE.read_text()
     execute("git", "apply", "--check", "out/numerics.patch", cwd=tmp_path)
     assert "encoder.norm (BufferNorm)" in report["text"]
@@ -121,6 +112,15 @@ def test_a_fault_that_first_appears_at_step_5_behind_graph_breaks(tmp_path, mode
     assert report["first"]["location"]["line"] == planted_line("late")
 
 
+@slow
+def test_a_nan_from_before_the_checked_steps_is_not_called_eagers(tmp_path):
+    report = numerics(tmp_path, JOB_PYTHON, NAN_EXAMPLE, flags=("--from-step", 2))
+    assert (report["first"]["step"], report["first"]["stage"]) == (0, None)
+    assert not report["eager_nonfinite"]
+    assert report["cures"] == []
+    assert "lower --from-step" in report["warnings"][0]
+
+
 def test_a_nan_that_eager_has_too_is_not_the_compilers(tmp_path):
     report = numerics(tmp_path, JOB_PYTHON, FAULTS, "eager", status=0)
     assert report["eager_nonfinite"]
@@ -155,14 +155,14 @@ def test_a_wrong_capture_is_dynamos(tmp_path):
 
 @slow
 def test_a_fault_on_one_rank(tmp_path):
-    report = numerics(tmp_path, *torchrun(), FAULTS, "late")
+    report = numerics(tmp_path, *torchrun(2), FAULTS, "late")
     assert where(report) == (5, "forward", "nan", "body.layers.1", "aot_autograd")
     assert report["first"]["rank"] == 1
 
 
 @slow
 def test_a_graph_with_a_collective_is_listed_and_not_passed(tmp_path):
-    report = numerics(tmp_path, *torchrun(), FAULTS, "collective", status=0)
+    report = numerics(tmp_path, *torchrun(2), FAULTS, "collective", status=2)
     assert [entry["reason"] for entry in report["not_compared"]] == ["collective"]
     assert report["checked"]["forward_calls"] == 0
     assert "No graph could be compared" in report["text"]
@@ -197,7 +197,7 @@ def test_a_sound_job_raises_no_alarm_and_is_left_untouched(tmp_path, backend):
 )
 def test_no_alarm_on_the_other_examples(tmp_path, workload):
     script, *arguments = workload.split()
-    launcher = torchrun() if script == "sharded_hooks.py" else (JOB_PYTHON,)
+    launcher = torchrun(2) if script == "sharded_hooks.py" else (JOB_PYTHON,)
     assert_no_alarm(numerics(tmp_path, *launcher, EXAMPLES / script, *arguments, status=0))
 
 

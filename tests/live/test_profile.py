@@ -177,6 +177,28 @@ def test_compare_eager_gives_the_speed_up_and_when_it_pays(tmp_path):
     assert (tmp_path / "saved").read_text() == "None\n"
 
 
+SAVES_EVERY_STEP = """
+import os, torch
+double = torch.compile(lambda x: x * 2, backend="eager")
+for step in range(12):
+    double(torch.ones(1))
+    torch.save(f"step {step}.", "direct.pt")
+    with open("draft.pt", "wb") as file:
+        torch.save(f"step {step}.", file)
+    os.replace("draft.pt", "renamed.pt")
+    assert torch.load("direct.pt") == torch.load("renamed.pt") == f"step {step}."
+"""
+
+
+def test_the_shorter_eager_run_overwrites_no_checkpoint(tmp_path):
+    command = [JOB_PYTHON, "-c", SAVES_EVERY_STEP]
+    run = record(tmp_path / "run", *command, flags=["--compare-eager"], cwd=tmp_path)
+
+    assert run.report["eager_comparison"]["eager_step_seconds"] > 0
+    assert b"step 11." in (tmp_path / "direct.pt").read_bytes()
+    assert b"step 11." in (tmp_path / "renamed.pt").read_bytes()
+
+
 INDUCTOR_INFERENCE = """
 import torch
 from torch._dynamo.utils import counters

@@ -201,6 +201,23 @@ def is_compiling_off() -> bool:
     return bool(torch._dynamo.config.disable) or os.environ.get("TORCHDYNAMO_DISABLE") == "1"
 
 
+def has_dimension_sources() -> bool:
+    """Whether dynamic_sources takes one dimension, as in L['x']:1."""
+    return hasattr(torch._dynamo.variables.builder, "_parse_source_entry")
+
+
+def compiled_versions() -> Iterator[tuple[Any, list[int]]]:
+    """Each compiled code object with the ids of its versions, the one used last first."""
+    for reference in torch._dynamo.convert_frame.input_codes.seen:
+        if (code := reference()) is not None:
+            entries = torch._C._dynamo.eval_frame._debug_get_cache_entry_list(code)
+            yield code, [id(entry.code) for entry in entries]
+
+
+def is_in_backward() -> bool:
+    return bool(torch._C._current_graph_task_id() != -1)
+
+
 def forward_hooks(module: Any) -> Iterator[tuple[str, int, Any]]:
     """The kind, id and callable of each of a module's own forward hooks."""
     for kind in ("forward_pre_hook", "forward_hook"):

@@ -11,10 +11,6 @@
 namespace compilescope {
 namespace {
 
-constexpr std::string_view kHowRecorderIsLost =
-    "A job loses it by running Python with -I, -E or -S, by replacing PYTHONPATH instead of adding "
-    "to it, or by starting Python in a container or on another machine.";
-
 bool has_traced_compile(const std::string& folder, const Run& run) {
   const auto lies_in_folder = [&](const std::string& file) {
     return folder.empty() || file.starts_with(folder + "/");

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/run.h"
@@ -9,6 +10,10 @@
 #include "read/recording/process_events.h"
 
 namespace compilescope {
+
+inline constexpr std::string_view kHowRecorderIsLost =
+    "A job loses it by running Python with -I, -E or -S, by replacing PYTHONPATH instead of adding "
+    "to it, or by starting Python in a container or on another machine.";
 
 // One launcher's part of a run folder.
 struct RecordedPart {

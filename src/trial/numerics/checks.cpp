@@ -252,10 +252,11 @@ class ProcessReader {
 }  // namespace
 
 TrialSpec trial_for(const NumericsPlan& plan, const std::string& name) {
-  return {.record = {.job = {.command = plan.command},
-                     .folder = plan.folder / "runs" / name,
-                     .step_limit = plan.step_limit},
-          .keeps_caches = true};
+  return {
+      .record = {.job = {.command = plan.command, .time_limit_seconds = plan.time_limit_seconds},
+                 .folder = plan.folder / "runs" / name,
+                 .step_limit = plan.step_limit},
+      .keeps_caches = true};
 }
 
 TrialRun run_checked(const NumericsPlan& plan, TrialSpec trial) {

@@ -19,6 +19,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kReproSeconds = 900;
+// A later run may take this many times as long as the first, whose caches may have been warm.
+constexpr double kPatienceFactor = 5;
+constexpr double kLeastPatienceSeconds = 900;
 
 void require_evidence(const NumericsPlan& plan, const TrialRun& run, const Checks& checks) {
   const Coverage& coverage = checks.coverage;
@@ -108,7 +111,7 @@ std::vector<Tolerance> tolerances_with(const std::vector<std::string>& settings)
   return all;
 }
 
-NumericsReport investigate(const NumericsPlan& plan) {
+NumericsReport investigate(NumericsPlan plan) {
   const SignalWatch signals;
   TrialSpec trial = trial_for(plan, "compiled");
   if (!plan.is_watch) {
@@ -117,6 +120,7 @@ NumericsReport investigate(const NumericsPlan& plan) {
   const TrialRun run = run_checked(plan, trial);
   const Checks checks = read_checks(run.folder);
   require_evidence(plan, run, checks);
+  plan.time_limit_seconds = std::max(kLeastPatienceSeconds, kPatienceFactor * run.job.seconds);
   NumericsReport report{.command = plan.command,
                         .folder = plan.folder.string(),
                         .is_watch = plan.is_watch,
@@ -141,10 +145,16 @@ NumericsReport investigate(const NumericsPlan& plan) {
   if (checks.saved) {
     keep_repro(plan, *checks.saved, report);
   }
-  if (plan.tries_cures) {
+  if (report.divergence && !checks.divergence && report.divergence->stage.empty()) {
+    report.warnings.emplace_back(
+        plan.first_step > 0
+            ? "the NaN may come from a step that was not checked: give a lower --from-step"
+            : "no call that could be compared makes the NaN");
+  } else if (plan.tries_cures) {
     try_cures(plan, run.observation.facts, report);
   }
-  if (SignalWatch::interruption()) {
+  report.is_interrupted = SignalWatch::interruption().has_value();
+  if (report.is_interrupted) {
     report.warnings.emplace_back("interrupted: this is what was learned until then");
   }
   return report;

@@ -16,6 +16,7 @@ struct NumericsPlan {
   std::filesystem::path folder;
   std::optional<int> step_limit;
   int first_step = 0;
+  std::optional<double> time_limit_seconds;  // For each run.
   bool is_watch = false;
   bool tries_cures = true;
   double narrowing_seconds = 0;
@@ -27,6 +28,6 @@ struct NumericsPlan {
 std::vector<Tolerance> tolerances_with(const std::vector<std::string>& settings);
 
 // Runs the job as often as it takes. Throws Error if it gives nothing to judge.
-NumericsReport investigate(const NumericsPlan& plan);
+NumericsReport investigate(NumericsPlan plan);
 
 }  // namespace compilescope

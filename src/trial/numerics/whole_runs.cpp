@@ -231,7 +231,13 @@ RunComparison judge_dynamo(const NumericsPlan& plan, const fs::path& compiled_ru
     return comparison;
   }
   plan.say("running the job with Dynamo alone, which rounds and draws as eager does");
+  std::optional<Fault> compiled_fault = std::move(comparison.fault);
   comparison = compare_trials(plan, sample_run(plan, "dynamo", "captured"), eager);
+  // Rounding explains no NaN, so a later stage made it, in a call that was not compared.
+  if (comparison.agrees() && compiled_fault && compiled_fault->value.kind == "nan") {
+    compiled_fault->stage.clear();
+    return {.fault = std::move(compiled_fault)};
+  }
   if (!comparison.fault) {
     return comparison;
   }

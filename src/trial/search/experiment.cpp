@@ -174,7 +174,16 @@ class Experiment {
       record.proof_detail = "there is no script to patch";
       return;
     }
-    const ScriptPatch patch(*script, report_.cures);
+    try {
+      patch_and_prove(ScriptPatch(*script, report_.cures), record, best, noise);
+    } catch (const Error& error) {  // It must not cost the user what the trials found.
+      record.proof_detail = error.what();
+      report_.notes.push_back(fmt::format("The patch is not proved: {}.", error.what()));
+    }
+  }
+
+  void patch_and_prove(const ScriptPatch& patch, PatchRecord& record, const TrialRun& best,
+                       const Noise& noise) {
     patch.write(options_.folder / "fix.patch", record);
     const ScratchFolder scratch;
     const SharedRun patched =

@@ -251,7 +251,7 @@ class CheckedGraph:
 
 
 def _obstacle_in_call(inputs: list[Any]) -> str | None:
-    if internals.is_in_backward():
+    if torch_api.is_in_backward():
         return "in-backward"
     if internals.is_in_transform():
         return "transform"

@@ -236,10 +236,6 @@ def without_saved_tensor_hooks() -> Iterator[None]:
         yield
 
 
-def is_in_backward() -> bool:
-    return bool(torch._C._current_graph_task_id() != -1)
-
-
 def is_in_transform() -> bool:
     return bool(torch._C._are_functorch_transforms_active())
 

@@ -9,6 +9,7 @@ import sys
 import traceback
 from typing import TYPE_CHECKING, Any
 
+from .. import torch_api
 from ..extension import Extension
 from . import graphs, internals
 from .places import Places, running_module
@@ -59,7 +60,7 @@ class NanMakers(Extension):
         stack = [graphs.frame(f.f_code.co_filename, line, f.f_code.co_name) for f, line in calls]
         self.events.write(
             "nan_maker",
-            **{"pass": "backward" if internals.is_in_backward() else "forward"},
+            **{"pass": "backward" if torch_api.is_in_backward() else "forward"},
             **Places(None, running_module()).describe_module([]),
             step=self._step,
             op=op,

@@ -130,7 +130,7 @@ class ResultNotes(Extension):
 
         @functools.wraps(compiled)
         def call(*args: Any, **kwargs: Any) -> Any:
-            if torch.compiler.is_dynamo_compiling() or self._depth or internals.is_in_backward():
+            if torch.compiler.is_dynamo_compiling() or self._depth or torch_api.is_in_backward():
                 return function(*args, **kwargs)
             self._depth += 1
             try:

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from .. import torch_api
+from ..checkpoints import spare_existing_files
 from ..extension import Extension
 from ..imports import when_imported
-from .checkpoints import spare_existing_files
 from .facts import FactNotes, main_globals
 from .results import ResultSamples
 

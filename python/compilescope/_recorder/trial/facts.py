@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
+from .. import torch_api
 from ..compiles import describe, is_module
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class FactNotes:
             for name in names
             if hasattr(sys.modules.get(config), name)
         }
-        has_dimensions = hasattr(torch._dynamo.variables.builder, "_parse_source_entry")
+        has_dimensions = torch_api.has_dimension_sources()
         self._events.write("settings", values=values, has_dimension_sources=has_dimensions)
 
     def note_step(self) -> None:
@@ -92,11 +93,7 @@ class FactNotes:
         old version in front shows that a value has come back."""
         if not self._has_compiled:
             return
-        for reference in torch._dynamo.convert_frame.input_codes.seen:
-            if (code := reference()) is None:
-                continue
-            entries = torch._C._dynamo.eval_frame._debug_get_cache_entry_list(code)
-            versions = [id(entry.code) for entry in entries]
+        for code, versions in torch_api.compiled_versions():
             if versions and versions[0] in self._versions.get(code, [])[1:]:
                 self._events.write("returned", **describe(code))
             self._versions[code] = versions

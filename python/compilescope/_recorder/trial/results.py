@@ -126,7 +126,7 @@ class ResultSamples:
             self._events.write("low_precision")
 
     def _sample_loss(self, roots: Any) -> None:
-        is_nested = torch._C._current_graph_task_id() != -1
+        is_nested = torch_api.is_in_backward()
         if is_nested or torch._guards.TracingContext.try_get() or len(self._losses) >= _MOST_CALLS:
             return
         if not self._losses:
