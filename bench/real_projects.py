@@ -69,7 +69,9 @@ def row(job: str, backend: str, with_fix: bool, folder: Path) -> list[object]:
     if with_fix:
         fix = compilescope("fix", job, backend, folder)
         warmups = (fix[side]["warmup_seconds"] for side in ("before", "after"))
-        cells.append(" → ".join("unknown" if one is None else f"{one:.1f} s" for one in warmups))
+        times = ["unknown" if one is None else f"{one:.1f} s" for one in warmups]
+        kept = [f"`{remedy['id'].partition(':')[0]}`" for remedy in fix["remedies"]]
+        cells += [" → ".join(times) if kept else times[0], ", ".join(kept) or "none"]
     return cells
 
 
@@ -78,14 +80,17 @@ def main() -> None:
     parser.add_argument("words", nargs="*", default=[""])
     parser.add_argument("--backend", default="aot_eager")
     parser.add_argument("--fix", action="store_true", help="also run `compilescope fix` on each")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the evidence")
     args = parser.parse_args()
     headings = ["Job", "Compiles", "Messages", "Findings", "Counters agree"]
-    headings += ["Warm-up with `fix`"] if args.fix else []
+    headings += ["Warm-up", "Kept by `fix`"] if args.fix else []
     print(f"| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
     for job in JOBS:
         if any(word in job for word in args.words):
-            with tempfile.TemporaryDirectory() as folder:
-                cells = row(job, args.backend, args.fix, Path(folder))
+            with tempfile.TemporaryDirectory() as temporary:
+                folder = (args.keep or Path(temporary)) / job.replace(" ", "_")
+                folder.mkdir(parents=True)
+                cells = row(job, args.backend, args.fix, folder)
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 

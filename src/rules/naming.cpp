@@ -45,6 +45,11 @@ bool is_wrapper_name(std::string_view name) {
 }
 
 std::string variable_name(std::string_view source) {
+  // Dynamo packs the variables of a broken frame, and of its callers, into lists of its own.
+  if (contains_any(source, {"['__resume_frame_values']", "['__nested_frame_values']",
+                            "['__nested_resume_fns']"})) {
+    return "a value that crosses a break";
+  }
   std::string name =
       respell_keys(respell_keys(source, "L['", spell_variable), "G['", spell_variable);
   // A decorator's wrapper receives what the user passed by keyword.

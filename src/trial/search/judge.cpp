@@ -22,6 +22,9 @@ constexpr double kLeastCompiledShare = 0.25;
 constexpr double kShortestJobSteps = 100;
 constexpr double kNegligibleSeconds = 0.5;
 constexpr int kFewestQuietSteps = 3;
+// Compile time that grows by both this factor and these seconds has not grown by noise.
+constexpr double kLongerFactor = 1.25;
+constexpr double kLongerSeconds = 3;
 
 struct Count {
   std::optional<std::int64_t> Totals::* member;
@@ -124,6 +127,20 @@ bool settles(const Report& report) {
   return !steps.empty() && measure({&report}).steps - 1 - steps.back() >= needed;
 }
 
+// Fewer compiles can each be so much larger that nothing is won.
+std::optional<Judgement> longer_compiling_of(const Measurement& before, const Measurement& after) {
+  const double was = before.totals.compile_seconds.value_or(0);
+  const double is = after.totals.compile_seconds.value_or(0);
+  const bool compiles_more_code = after.totals.eager_frames < before.totals.eager_frames ||
+                                  after.totals.limit_hits < before.totals.limit_hits;
+  if (compiles_more_code || is < std::max(was * kLongerFactor, was + kLongerSeconds)) {
+    return std::nullopt;
+  }
+  return Judgement{TrialVerdict::kSlower,
+                   fmt::format("compiling takes {} instead of {}, and the steady step is no faster",
+                               format_duration(is), format_duration(was))};
+}
+
 std::optional<Judgement> slowdown_of(const Report& reference, const Report& trial,
                                      bool must_keep_pace) {
   const Measurement before = measure({&reference});
@@ -133,13 +150,13 @@ std::optional<Judgement> slowdown_of(const Report& reference, const Report& tria
     return Judgement{TrialVerdict::kNoGain, "too few steady steps to show that they are no slower"};
   }
   if (pace != Pace::kSlower) {
-    return std::nullopt;
+    return pace == Pace::kFaster ? std::nullopt : longer_compiling_of(before, after);
   }
   const double saved =
       before.totals.compile_seconds.value_or(0) - after.totals.compile_seconds.value_or(0);
   const double cost = (after.step->low - before.step->high) * kShortestJobSteps;
   if (!must_keep_pace && cost < std::max(saved, kNegligibleSeconds)) {
-    return std::nullopt;
+    return longer_compiling_of(before, after);
   }
   return Judgement{TrialVerdict::kSlower, fmt::format("the steady step takes {} instead of {}",
                                                       format_duration(after.step->seconds),
@@ -153,6 +170,16 @@ std::vector<Location> lost_lines(const TrialRun& reference, const TrialRun& tria
   std::ranges::set_difference(reference.captured_lines, trial.captured_lines,
                               std::back_inserter(lost));
   return lost;
+}
+
+const Finding* hidden_cause(const TrialRun& reference, const TrialRun& trial) {
+  const std::vector<Finding>& known = reference.report.findings;
+  for (const Finding& finding : trial.report.findings) {
+    if (finding.cause && std::ranges::find(known, finding.id, &Finding::id) == known.end()) {
+      return trial.failure.empty() ? &finding : nullptr;
+    }
+  }
+  return nullptr;
 }
 
 Judgement judge(const TrialRun& reference, const TrialRun& trial, const std::vector<Cure>& added) {
@@ -171,6 +198,11 @@ Judgement judge(const TrialRun& reference, const TrialRun& trial, const std::vec
                                                                            : TrialVerdict::kNoGain,
                                          count_changes(before, after)};
   if (gain.verdict != TrialVerdict::kKept) {
+    if (const Finding* hidden = hidden_cause(reference, trial)) {
+      std::string_view title = hidden->title;
+      consume_suffix(title, ".");
+      gain.reason += fmt::format("; now {}", title);
+    }
     return gain;
   }
   if (makes_tradeoff(added, Tradeoff::kMoreCompiles) && !settles(trial.report)) {

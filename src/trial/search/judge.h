@@ -26,4 +26,7 @@ Judgement judge_patched(const TrialRun& reference, const TrialRun& patched);
 // The lines that were in the graphs of `reference`, and are in none of `trial`.
 std::vector<Location> lost_lines(const TrialRun& reference, const TrialRun& trial);
 
+// A cause of recompiles that shows only in the trial; null if there is none.
+const Finding* hidden_cause(const TrialRun& reference, const TrialRun& trial);
+
 }  // namespace compilescope

@@ -73,9 +73,21 @@ void Search::run_stage(Stage stage) {
     std::vector<Cure> group = laboratory_.propose(stage, {*start, cures_});
     std::erase_if(group, [&](const Cure& cure) { return has(refused_, cure); });
     try_group(group);
+    if (best_ == start && stage == Stage::kFewerVersions) {
+      try_with_hidden_causes(group);
+    }
     if (best_ == start) {
       return;
     }
+  }
+}
+
+// PyTorch names one failed guard, so a recompile may go away only with a second cure.
+void Search::try_with_hidden_causes(const std::vector<Cure>& group) {
+  const std::vector<Cure> all = combined(cures_, group);
+  const auto tried = runs_.find(key_of({.cures = all}));
+  if (!group.empty() && tried != runs_.end() && hidden_cause(*best_, *tried->second) != nullptr) {
+    attempt(combined(group, laboratory_.propose(Stage::kFewerVersions, {*tried->second, all})));
   }
 }
 

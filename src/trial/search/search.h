@@ -49,6 +49,7 @@ class Search {
 
  private:
   void run_stage(Stage stage);
+  void try_with_hidden_causes(const std::vector<Cure>& group);
   void try_blocks();
   void try_group(const std::vector<Cure>& group);
   // Whether parts of the group deserve a trial of their own.

@@ -12,6 +12,7 @@ TEST(Naming, VariablesAreSpelledAsTheUserWroteThem) {
   EXPECT_EQ(variable_name("L['kwargs']['input_ids']"), "input_ids");
   EXPECT_EQ(variable_name("L['URL']['L']"), "URL['L']");
   EXPECT_EQ(variable_name("dict(type(L['config']).__dict__)['scale']"), "config.scale");
+  EXPECT_EQ(variable_name("L['__resume_frame_values'][0]"), "a value that crosses a break");
 }
 
 TEST(Naming, ResumeFunctionsKeepTheirFunctionsName) {

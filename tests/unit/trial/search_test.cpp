@@ -50,6 +50,16 @@ TEST(Judge, CountsDecideFirst) {
   EXPECT_EQ(verdict_on(run_of(1, 8, 0.5)), TrialVerdict::kSlower);
 }
 
+TEST(Judge, FewerCompilesThatTakeLongerMustGiveAFasterStep) {
+  const auto verdict_with_step = [](double seconds) {
+    TrialRun run = run_of(1, 8, seconds);
+    run.report.totals.compile_seconds = 8;
+    return verdict_on(run);
+  };
+  EXPECT_EQ(verdict_with_step(0.001), TrialVerdict::kSlower);
+  EXPECT_EQ(verdict_with_step(0.0005), TrialVerdict::kKept);
+}
+
 TEST(Judge, FewerCompilesMustNotComeFromCompilingLess) {
   EXPECT_EQ(verdict_on(run_of(1, 7)), TrialVerdict::kLessCompiled);
   TrialRun at_limit = run_of(1);
@@ -158,6 +168,31 @@ TEST(Search, SplitsAroundACrashAndAWrongResult) {
 TEST(Search, DoesNotSplitAGroupThatChangedNothing) {
   const Searched result = search_among("abcd", [](const std::string&) { return run_of(4); });
   EXPECT_THAT(result.runs, testing::ElementsAre("abcd"));
+}
+
+TEST(Search, CuresACauseThatAnotherHadHidden) {
+  const auto job = [](const std::vector<Cure>& on) {
+    TrialRun run = run_of(on.size() == 2 ? 1 : 2);
+    if (on.size() < 2) {
+      const bool is_shape_cured = has(on, Cure{.id = "shape", .code = "shape"});
+      run.report.findings = {{.id = is_shape_cured ? "count" : "shape", .cause = Cause::kOther}};
+    }
+    return std::make_shared<TrialRun>(std::move(run));
+  };
+  const auto offer = [](Stage stage, const Situation& situation) {
+    std::vector<Cure> cures;
+    for (const Finding& finding : situation.run.report.findings) {
+      if (stage == Stage::kFewerVersions) {
+        cures.push_back({.id = finding.id, .code = finding.id});
+      }
+    }
+    return cures;
+  };
+  Search search({[&](const RunRequest& request) { return job(request.cures); }, offer,
+                 [](const TrialRecord&) {}},
+                job({}), job({}));
+  search.run();
+  EXPECT_EQ(search.cures().size(), 2);
 }
 
 TEST(Search, ComparesInductorUnderEagersRandomNumbers) {
