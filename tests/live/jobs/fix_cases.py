@@ -119,6 +119,8 @@ class Drops(Base):
 
     def forward(self, x):
         h = nn.functional.dropout(x @ self.weight, 0.5)
+        # Inductor draws a graph's seeds first, so without the break this draw comes later.
+        h = h + torch.poisson(torch.ones_like(h))
         self.peak = h.max().item()
         return nn.functional.dropout(h, 0.5)
 
