@@ -83,4 +83,11 @@ void add_paragraph(std::string& text, std::string_view paragraph) {
   text.append(text.empty() || paragraph.empty() ? "" : "\n").append(paragraph);
 }
 
+std::string headline(std::string_view error) {
+  const std::string_view first = trim(consume_line(error));
+  const std::string_view second = trim(before(trim(error), "\n"));
+  return first.ends_with(':') && !second.empty() ? fmt::format("{} {}", first, second)
+                                                 : std::string(first);
+}
+
 }  // namespace compilescope

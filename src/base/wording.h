@@ -21,4 +21,7 @@ std::string list_in_words(const std::vector<std::string>& items, std::size_t lim
 // Adds a paragraph to a text that has one on each line; an empty one is dropped.
 void add_paragraph(std::string& text, std::string_view paragraph);
 
+// The first line of an error's text, and the second too where the first only leads up to it.
+std::string headline(std::string_view error);
+
 }  // namespace compilescope

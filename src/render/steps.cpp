@@ -52,7 +52,7 @@ std::string failure_line(const Run& run, int exit_status) {
     if (process.recording && process.recording->uncaught_exception) {
       return fmt::format(
           "{}: {}", line,
-          shorten(before(*process.recording->uncaught_exception, "\n"), kLongestException));
+          shorten(headline(*process.recording->uncaught_exception), kLongestException));
     }
   }
   return line + ".";

@@ -80,7 +80,7 @@ std::string failure_of(const TrialRun& run) {
   }
   for (const Process& process : run.report.run.processes) {
     if (process.recording && process.recording->uncaught_exception) {
-      return fmt::format("the job raised {}", before(*process.recording->uncaught_exception, "\n"));
+      return fmt::format("the job raised {}", headline(*process.recording->uncaught_exception));
     }
   }
   return fmt::format("the job exited with status {}", run.job.exit_status);

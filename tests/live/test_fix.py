@@ -15,7 +15,9 @@ from live.recordings import JOBS, torchrun
 from support import EXAMPLES, JOB_PYTHON, compilescope, execute, job_torch_version, program
 
 CASES = JOBS / "fix_cases.py"
-recent = pytest.mark.skipif(job_torch_version() < (2, 13), reason="counts are those of torch 2.13")
+recent = pytest.mark.skipif(
+    job_torch_version() < (2, 13), reason="the outcome is that of torch 2.13"
+)
 
 
 @dataclass
@@ -121,6 +123,7 @@ def test_a_changing_integer_no_longer_hits_the_limit(tmp_path):
     result.assert_proved()
 
 
+@recent
 def test_a_changing_string_gets_a_rewrite_and_no_claim(tmp_path):
     result = fix(tmp_path, EXAMPLES / "recompile_limit.py", "--kind", "str")
     result.assert_no_patch()
@@ -144,6 +147,7 @@ def test_a_clean_job_is_run_once(tmp_path):
     assert "Nothing to fix" in result.text
 
 
+@recent
 def test_a_remedy_that_crashes_is_refused_and_a_saved_checkpoint_survives(tmp_path):
     (tmp_path / "periodic.pt").write_text("precious")
     result = fix(tmp_path, CASES, "Crashes")

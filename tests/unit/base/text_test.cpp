@@ -41,5 +41,11 @@ TEST(PythonText, StringsAndBracketsHideTheirContent) {
   EXPECT_EQ(find_operand_start("n + a.b(c, d)[0].item()", 16), 4U);
 }
 
+TEST(Wording, AHeadlineGoesOnPastAColon) {
+  EXPECT_EQ(headline("Failed: backend raised:\nTypeError: no\n\nHint"),
+            "Failed: backend raised: TypeError: no");
+  EXPECT_EQ(headline("ValueError: no\nHint"), "ValueError: no");
+}
+
 }  // namespace
 }  // namespace compilescope
