@@ -1,5 +1,10 @@
 #include "compare/policy_file.h"
 
+// toml++ asserts, or under NDEBUG assumes, things that a table's damaged heading makes false.
+// Without either, it reports the mistake.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
+
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
