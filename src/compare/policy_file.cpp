@@ -1,12 +1,6 @@
 #include "compare/policy_file.h"
 
-// toml++ asserts, or under NDEBUG assumes, things that a table's damaged heading makes false.
-// Without either, it reports the mistake.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_cast<void>(0)
-
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <cmath>
 #include <limits>
@@ -16,6 +10,7 @@
 #include "base/containers.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "compare/toml.h"
 #include "input/file.h"
 
 namespace compilescope {
