@@ -105,7 +105,7 @@ std::optional<fs::path> SourceFiles::locate(std::string_view logged_path) const 
   const std::string path = replace_all(logged_path, "\\", "/");
   // A library's file is not the user's own of the same name.
   if (is_installed_file(path) && is_python_file(path)) {
-    return path;
+    return fs::path(path);
   }
   for (std::string_view tail = path; !tail.empty(); tail = after(tail, "/")) {
     for (const fs::path& root : roots_) {
