@@ -230,8 +230,7 @@ class Fixer {
     for (const Round round : options_.objective->rounds) {
       Changes changes = allowed_changes(round, first_->symptoms({}));
       std::erase_if(changes, [&](const Change& change) {
-        return change.tradeoff == Tradeoff::kStaticVersions ||
-               change.tradeoff == Tradeoff::kSavedWork ||
+        return is_rival(change) || change.tradeoff == Tradeoff::kSavedWork ||
                (!change.findings.empty() && std::ranges::all_of(change.findings, is_answered));
       });
       for (const Change& change : changes) {

@@ -45,11 +45,11 @@ bool is_only_cure(const Change& change, const Changes& kept, const Report& repor
          std::ranges::none_of(kept, answers_too);
 }
 
+}  // namespace
+
 bool is_rival(const Change& change) {
   return change.tradeoff == Tradeoff::kStaticVersions;
 }
-
-}  // namespace
 
 void Search::screen() {
   kept_.depth = Depth::kDynamo;

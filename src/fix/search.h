@@ -23,6 +23,9 @@ struct SearchPlan {
   bool tries_rivals = false;  // Of a kept change, where only times can tell which is better.
 };
 
+// Whether it is tried instead of what the rounds keep, and never within them.
+bool is_rival(const Change& change);
+
 // What its runner throws passes through, and leaves what was learned until then.
 class Search {
  public:

@@ -60,12 +60,12 @@ std::vector<Change> propose(Round round, const Symptoms& symptoms) {
 void add_advice(Report& report, const SourceFiles& sources) {
   const JobFacts no_facts;
   const std::vector<Change> no_cures;
-  std::map<const Finding*, std::vector<std::pair<Preference, Offer>>> offers;
+  std::map<const Finding*, std::vector<std::pair<const Remedy*, Offer>>> offers;
   for (const Remedy& remedy : all_remedies()) {
     for (Offer& offer : remedy.offers({{report, no_facts, no_cures}, sources})) {
       offer.advice.remedy = remedy.id;
       for (const Finding* finding : std::exchange(offer.findings, {})) {
-        offers[finding].push_back({remedy.preference, {offer.advice, {}, offer.why}});
+        offers[finding].push_back({&remedy, {offer.advice, {}, offer.why}});
       }
     }
   }
@@ -73,13 +73,14 @@ void add_advice(Report& report, const SourceFiles& sources) {
     std::ptrdiff_t leading = 0;
     bool is_idiom = false;
     std::string obstacle;
-    for (auto& [preference, offer] : offers[&finding]) {
+    for (auto& [remedy, offer] : offers[&finding]) {
+      const Preference preference = remedy->preference;
       if (offer.advice.summary.empty()) {
         obstacle = obstacle.empty() ? offer.why : obstacle;
         continue;
       }
       // A boundary is only moved where no rewrite would take the break away.
-      const bool is_outdone = offer.advice.is_rewrite && preference == Preference::kFair &&
+      const bool is_outdone = offer.advice.is_rewrite && remedy->round == Round::kBoundaries &&
                               std::ranges::any_of(finding.advice, &Advice::is_rewrite);
       if (is_outdone || (is_idiom && has(kGeneral, preference))) {
         continue;
