@@ -9,7 +9,7 @@ inputs:
     description: The job to record, as a shell command. Give this or `path`.
     default: ""
   path:
-    description: Evidence that an earlier step recorded, one PATH or LABEL=PATH a line.
+    description: Logs that an earlier step recorded, one PATH or LABEL=PATH a line.
     default: ""
   baseline:
     description: A file written by `compilescope check --update-baseline`.

@@ -105,7 +105,7 @@ def main() -> None:
     parser.add_argument("--layers", default="32")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--patch", type=Path, help="a fix.patch for varying_length.py to reuse")
-    parser.add_argument("--keep", type=Path, help="a new folder in which to keep the evidence")
+    parser.add_argument("--keep", type=Path, help="a new folder in which to keep the recordings")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as temporary:

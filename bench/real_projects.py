@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("words", nargs="*", default=[""])
     parser.add_argument("--backend", default="aot_eager")
     parser.add_argument("--fix", action="store_true", help="also run `compilescope fix` on each")
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep the evidence")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the recordings")
     args = parser.parse_args()
     headings = ["Job", "Compiles", "Messages", "Findings", "Counters agree"]
     headings += ["Warm-up", "Kept by `fix`"] if args.fix else []

@@ -12,7 +12,7 @@ CHECK_FAILED = 1
 
 
 class CompilescopeError(Exception):
-    """The evidence is missing or unusable. The message says why, and what to do."""
+    """The logs are missing or unusable. The message says why, and what to do."""
 
 
 def find_program() -> str:

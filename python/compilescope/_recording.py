@@ -16,7 +16,7 @@ from ._report import Report, load
 
 
 class Run:
-    """The evidence of one `record()` block."""
+    """The recording of one `record()` block."""
 
     path: Path
     """The folder that holds it, which every command of the program takes."""
@@ -35,7 +35,7 @@ class Run:
         if self._is_recording:
             raise CompilescopeError("The recording is still going on: leave the with block first.")
         if not any(self.path.iterdir()):
-            raise CompilescopeError("No compiled code ran in the block, so there is no evidence.")
+            raise CompilescopeError("No compiled code ran in the block, so nothing was recorded.")
         return load(self.path)
 
     def __repr__(self) -> str:
@@ -49,7 +49,7 @@ def record(output: str | os.PathLike[str] | None = None) -> Iterator[Run]:
     PyTorch may be imported already. What was compiled before the block is not compiled again, so
     call `torch._dynamo.reset()` first to see a whole warm-up.
 
-    `output` is a new or empty folder to keep the evidence in. Without it, the evidence lasts as
+    `output` is a new or empty folder to keep the recording in. Without it, the recording lasts as
     long as the Run.
     """
     run = Run(output)

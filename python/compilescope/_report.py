@@ -1,4 +1,4 @@
-"""The JSON report as dataclasses. A field is None where the evidence cannot tell."""
+"""The JSON report as dataclasses. A field is None where the logs cannot tell."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class Remedy:
 
 @dataclass(frozen=True)
 class Finding:
-    """One root cause. `seconds` is time spent on it, not time that a cure would save."""
+    """One root cause. `seconds` is time spent on it, not time that a fix would save."""
 
     id: str
     rule: str
@@ -102,7 +102,7 @@ class Step:
 
 @dataclass(frozen=True)
 class EvidenceWarning:
-    """Something in the evidence that was damaged, skipped or missing."""
+    """Something in the logs that was damaged, skipped or missing."""
 
     message: str
     file: str | None
@@ -148,7 +148,7 @@ def load(
     """Diagnose anything that `compilescope report` takes. Several paths make one run.
 
     `source` is a folder with the job's Python files, for logs from another machine.
-    Raises CompilescopeError if there is no usable evidence.
+    Raises CompilescopeError if there are no usable logs.
     """
     source_flags = [] if source is None else ["--source", _argument(source)]
     arguments = ["report", "--format", "json", *source_flags]

@@ -49,7 +49,7 @@ void refuse_damage(const std::vector<Warning>& warnings) {
   const auto first = std::ranges::find(warnings, WarningKind::kDamaged, &Warning::kind);
   if (first != warnings.end()) {
     throw Error(
-        fmt::format("the evidence is damaged: {}", describe_warning(*first)),
+        fmt::format("the logs are damaged: {}", describe_warning(*first)),
         "Copy the logs again once the job has ended, or drop --strict to use what is whole.");
   }
 }
@@ -67,7 +67,7 @@ void add_evidence_options(CommandSpec& spec, EvidenceOptions& options) {
        .help = "Of several runs, read: latest (default), all, or a number from 1",
        .target = &options.run});
   spec.options.push_back({.names = "--strict",
-                          .help = "Exit with 2 if any evidence is damaged or cut short",
+                          .help = "Exit with 2 if any log is damaged or cut short",
                           .target = &options.strict});
   spec.options.push_back({.names = "--threads",
                           .value_name = "N",

@@ -67,7 +67,7 @@ int exit_status_for(const FixReport& report) {
   }
   if (!report.failure.empty() && report.changes.empty()) {
     throw Error("the unchanged job fails: " + report.failure,
-                "It runs uncompiled, but no cure was proved. The report above says what to try.");
+                "It runs in eager mode, but no fix was proved. The report above says what to try.");
   }
   return kExitDone;
 }
@@ -77,7 +77,7 @@ class FixCommand final : public Command {
   CommandSpec spec() override {
     return {
         .name = "fix",
-        .summary = "Try remedies on a job, keep those that work, and write a patch",
+        .summary = "Try fixes on a job, keep those that work, and write a patch",
         .options =
             {{"-o,--output", "DIR", "A new or empty folder for the results", &folder_},
              {"--for", "OBJECTIVE", "What to make better", &objective_, objective_names()},
@@ -92,7 +92,7 @@ class FixCommand final : public Command {
               &options_.time_limit_seconds,
               {},
               1},
-             {"--unsafe", "", "Also try remedies that rest on an assumption", &options_.is_unsafe},
+             {"--unsafe", "", "Also try fixes that rest on an assumption", &options_.is_unsafe},
              {"--apply", "", "Edit the files, once the patch is proved", &options_.applies_patch}},
         .examples = {"compilescope fix -- python train.py",
                      "compilescope fix --for restart -- python serve.py",
@@ -118,7 +118,7 @@ class FixCommand final : public Command {
     Output output;
     output.write_text(fix_text(*report, detect_terminal_style(output.is_terminal())));
     output.commit();
-    say(fmt::format("fix.json and each run's evidence are in {}", report->folder));
+    say(fmt::format("fix.json and each run's logs are in {}", report->folder));
     return exit_status_for(*report);
   }
 

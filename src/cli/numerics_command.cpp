@@ -34,7 +34,7 @@ class NumericsCommand final : public Command {
   CommandSpec spec() override {
     return {
         .name = "numerics",
-        .summary = "Find where compiled results leave eager's",
+        .summary = "Find where compiled results differ from eager mode's",
         .options =
             {{"-o,--output", "DIR", "A new or empty folder for the results", &folder_},
              {"--steps",
@@ -47,7 +47,7 @@ class NumericsCommand final : public Command {
              {"--watch", "", "Only look for NaN and infinity, until the job ends", &is_watch_},
              {"--tolerance", "DTYPE=REL[,ABS]", "The error that counts as rounding", &tolerances_},
              {"--budget", "SECONDS", "Time for narrowing a fault (default: 600)", &budget_, {}, 0},
-             {"--no-cures", "", "Do not run the job again to try cures", &skips_cures_}},
+             {"--no-cures", "", "Do not run the job again to try fixes", &skips_cures_}},
         .examples = {"compilescope numerics -- python train.py",
                      "compilescope numerics --watch -- torchrun --nproc-per-node 8 train.py"},
         .job = &command_};

@@ -36,7 +36,7 @@ class ReportCommand final : public Command {
                     {"-f,--format", "FORMAT", "By default text, or what the name of FILE implies",
                      &format_, formats},
                     {"-o,--output", "FILE", "Write to a file instead of standard output", &output_},
-                    {"--all", "", "Show every finding, remedy and table", &render_.show_all},
+                    {"--all", "", "Show every finding, fix and table", &render_.show_all},
                     {"--open", "", "Write the HTML report and open it in a browser", &opens_},
                     {"--redact", "", "Leave out source, graphs, strings, paths and your names",
                      &render_.is_redacted},

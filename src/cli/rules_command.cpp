@@ -33,7 +33,7 @@ void print_rule(TerminalPage& page, const Rule& rule) {
   page.paragraph(rule.cost, 2);
   page.heading("Example");
   page.code(rule.example, 4);
-  page.heading("The cure");
+  page.heading("The fix");
   page.paragraph(rule.cure, 2);
 }
 

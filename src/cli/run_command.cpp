@@ -65,7 +65,7 @@ class RunCommand final : public Command {
     return {.name = "run",
             .summary = "Record an unmodified job, then report",
             .options = {{"-o,--output", "DIR",
-                         "A new or empty folder for the evidence; by default under .compilescope/",
+                         "A new or empty folder for the recording; by default under .compilescope/",
                          &folder_},
                         {"--steps",
                          "N",
@@ -87,9 +87,9 @@ class RunCommand final : public Command {
                          {},
                          1},
                         {"--compare-eager", "",
-                         "Run the job uncompiled too, and compare the speeds", &compare_eager_},
+                         "Run the job in eager mode too, and compare the speeds", &compare_eager_},
                         {"--open", "", "Open the HTML report in a browser", &opens_page_},
-                        {"--all", "", "Show every finding, remedy and table", &render_.show_all}},
+                        {"--all", "", "Show every finding, fix and table", &render_.show_all}},
             .examples = {"compilescope run -- python train.py",
                          "compilescope run --steps 50 --profile -- python train.py",
                          "compilescope run -o out -- torchrun --nproc-per-node 8 train.py"},
@@ -143,7 +143,7 @@ class RunCommand final : public Command {
     } catch (const Error& error) {
       say_error(error.what(), error.next_step());
     } catch (const std::exception& error) {
-      say_error(error.what(), "The evidence is kept: try `compilescope report` on its folder.");
+      say_error(error.what(), "The recording is kept: try `compilescope report` on its folder.");
     }
   }
 
@@ -157,11 +157,11 @@ class RunCommand final : public Command {
       warn("--compare-eager needs steady steps that were not profiled: run more steps");
       return;
     }
-    say(fmt::format("running the job again, uncompiled, for {}", counted(*steps, "step")));
+    say(fmt::format("running the job again in eager mode, for {}", counted(*steps, "step")));
     say(protection_in_force().sentence);
     if (protection_in_force().way == Way::kRedirect) {
-      say("that protection slows the opening of files, so steps that open many will look slower "
-          "uncompiled than they are");
+      say("that protection slows the opening of files, so steps that open many will look slower in "
+          "eager mode than they are");
     }
     record_eager_run(command_, folder, *steps);
   }
@@ -182,7 +182,7 @@ class RunCommand final : public Command {
         write_report(report, "html", page, {.artifacts = artifacts ? &*artifacts : nullptr});
       });
     }
-    say(fmt::format("the evidence is in {}{}", folder.string(),
+    say(fmt::format("the recording is in {}{}", folder.string(),
                     fs::exists(page) ? "; the report to share is " + page.string() : ""));
     RenderOptions render = render_;
     render.fix_flags = fix_flags_for(report, folder);

@@ -116,7 +116,7 @@ bool has_trace(const Report& report) {
 
 void add_notes_on_one(std::vector<std::string>& notes, const Report& report, std::string_view age) {
   if (std::ranges::count(report.run.warnings, WarningKind::kDamaged, &Warning::kind) > 0) {
-    notes.push_back(fmt::format("The {} run's evidence is damaged, so it may lack findings.", age));
+    notes.push_back(fmt::format("The {} run's logs are damaged, so it may lack findings.", age));
   }
   if (omits_device(report)) {
     notes.push_back(fmt::format(

@@ -60,7 +60,7 @@ class PolicyReader {
     try {
       return toml::parse(text);
     } catch (const toml::parse_error& error) {
-      fail(error.source(), error.description(), "Mend the TOML syntax, and save it as UTF-8.");
+      fail(error.source(), error.description(), "Correct the TOML syntax, and save it as UTF-8.");
     }
   }
 

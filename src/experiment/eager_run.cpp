@@ -71,7 +71,7 @@ void record_eager_run(const std::vector<std::string>& command, const fs::path& f
   if (result.job.exit_status != 0) {
     fs::remove_all(result.part);
     const std::string refusals = describe_refusals(result.job.refused_writes);
-    throw Error(fmt::format("the uncompiled run ended with status {}, so there is no comparison{}",
+    throw Error(fmt::format("the eager run ended with status {}, so there is no comparison{}",
                             result.job.exit_status, refusals.empty() ? "" : "; " + refusals),
                 "Its output ended with:\n" + last_lines(read_file(output)));
   }
@@ -79,7 +79,7 @@ void record_eager_run(const std::vector<std::string>& command, const fs::path& f
   const int steps_made = both.job ? static_cast<int>(both.job->eager_step_seconds.size()) : 0;
   if (result.job.ending != JobEnding::kStopped && steps_made < steps) {
     fs::remove_all(result.part);
-    throw Error(fmt::format("the uncompiled run ended after {} of {}, so there is no comparison",
+    throw Error(fmt::format("the eager run ended after {} of {}, so there is no comparison",
                             steps_made, counted(steps, "step")),
                 "A job that resumes goes on from what the first run saved. Stop that run early "
                 "with --steps, so that as many steps are left for the second.");

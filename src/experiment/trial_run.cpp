@@ -73,7 +73,7 @@ RecordSpec record_for(const TrialSpec& spec, const Patch& patch, const TrialCach
 
 std::string failure_of(const TrialRun& run) {
   if (!run.observation.cure_error.empty()) {
-    return "the remedy's own code raised " + run.observation.cure_error;
+    return "the fix's own code raised " + run.observation.cure_error;
   }
   if (run.job.ending == JobEnding::kTimedOut) {
     return "the job was still running after " + format_duration(run.job.seconds);

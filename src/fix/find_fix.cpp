@@ -41,7 +41,7 @@ void require_usable(const TrialRun& unchanged) {
   const bool has_compiled = unchanged.report.totals.compiles.value_or(0) > 0;
   if (!unchanged.failure.empty() && (is_eager || !has_compiled)) {
     throw Error("the unchanged job fails: " + unchanged.failure,
-                "torch.compile is not the cause, so mend the job first. " + output);
+                "torch.compile is not the cause, so fix the job first. " + output);
   }
   if (!is_eager && !has_compiled) {
     throw Error("the job compiled nothing, or not where compilescope could see it",
@@ -191,7 +191,8 @@ class Fixer {
     referee_.remember({}, std::move(first));
     adopt_first(referee_.run({}));
     if (!first_->failure.empty()) {
-      referee_.run({.depth = Depth::kEager}, "the job uncompiled, to see if compiling breaks it");
+      referee_.run({.depth = Depth::kEager},
+                   "the job in eager mode, to see if compiling breaks it");
     }
   }
 
@@ -337,7 +338,7 @@ class Fixer {
     for (Change& change : variant.changes) {
       change.code.clear();
     }
-    const TrialRun& run = referee_.run(variant, "the same remedies, as environment variables");
+    const TrialRun& run = referee_.run(variant, "the same fixes, as environment variables");
     if (!run.failure.empty() || compare_counts(best.report.totals, run.report.totals) != 0) {
       record.environment.clear();
     }

@@ -216,12 +216,12 @@ ResultCheck Referee::check_results(const Variant& trial, bool is_worth_runs) {
   std::string condition;
   if (!run(reference).failure.empty()) {
     reference.depth = Depth::kEager;
-    condition = ", against the uncompiled job";
+    condition = ", against the eager run";
   }
   const auto results_of = [&](const Variant& variant, std::string_view purpose) {
     return &run(variant, std::string(purpose)).observation.results;
   };
-  const std::vector<Results>* expected = results_of(reference, "the job, uncompiled");
+  const std::vector<Results>* expected = results_of(reference, "the job in eager mode");
   const std::vector<Results>* found = results_of(trial, "");
   ResultCheck check = compare_results(*expected, *found, nullptr);
   if (check.agreement == Agreement::kDifferent && !is_worth_runs) {

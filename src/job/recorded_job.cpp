@@ -123,7 +123,7 @@ class WorkspaceBadge {
 void check_rerun(const JobKit& kit, const RunPart& part) {
   const std::string folder = part.path().parent_path();
   if (part.was_deleted()) {
-    throw Error(fmt::format("the job deleted {}, where its evidence was", folder),
+    throw Error(fmt::format("the job deleted {}, where its recording was", folder),
                 std::string(kHowToKeepEvidence));
   }
   if (part.has_filled_disk()) {

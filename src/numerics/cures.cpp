@@ -119,7 +119,7 @@ void try_cures(const NumericsPlan& plan, const Observation& seen, NumericsReport
   const CureTrials trials(plan, *report.divergence, seen.scripts);
   for (const Change& cure : cures_for(*report.divergence, seen.facts)) {
     if (!SignalWatch::interruption()) {
-      plan.say("trying a cure: " + cure.id);
+      plan.say("trying a fix: " + cure.id);
       const std::string objection = trials.objection(cure);
       report.cures.push_back({cure, objection.empty(), objection});
     }

@@ -33,8 +33,8 @@ std::string encoded_for(const Script& script, std::string text) {
     ::iconv_close(converter);
   }
   if (unread > 0) {
-    throw Error(fmt::format("{} is in {}, which cannot hold the remedy's text",
-                            script.path.string(), script.encoding),
+    throw Error(fmt::format("{} is in {}, which cannot hold the fix's text", script.path.string(),
+                            script.encoding),
                 "Save it as UTF-8.");
   }
   return encoded.substr(0, encoded.size() - room);

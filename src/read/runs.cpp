@@ -242,7 +242,7 @@ void drop_copies(Run& run) {
 void choose_run(const RunChoice& choice, Run& run) {
   const std::vector<Indices> runs = split_into_runs(run.processes);
   if (choice.number && std::cmp_greater(*choice.number, std::max<std::size_t>(runs.size(), 1))) {
-    throw Error(fmt::format("there is no run {}: the evidence holds {}", *choice.number,
+    throw Error(fmt::format("there is no run {}: the logs hold {}", *choice.number,
                             counted(std::ssize(runs), "run")),
                 fmt::format("Choose one of these with --run: {}", list_runs(runs, run.processes)));
   }

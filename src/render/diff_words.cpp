@@ -24,7 +24,7 @@ std::string count_change(const FindingChange& change) {
     return "was " + change.old_rule;
   }
   if (change.is_in_lost_function) {
-    return "not cured, only hidden";
+    return "not fixed, only hidden";
   }
   if (change.finding == nullptr) {  // Only the baseline has it.
     return "";

@@ -174,24 +174,24 @@ void print_outcome(TerminalPage& page, const FixReport& report) {
 std::string no_cure_sentence(const FixReport& report) {
   const std::string compiles = counted(report.before.totals.compiles.value_or(0), "compile");
   if (report.ending != FixEnding::kComplete) {
-    return fmt::format("No cure was found so far for the job's {}.", compiles);
+    return fmt::format("No fix was found so far for the job's {}.", compiles);
   }
   if (report.is_given) {
     return "The patch did not pass its trial.";
   }
   if (!report.trials.empty()) {
-    return fmt::format("No remedy passed its trial, so there is no patch. The job still {}.",
+    return fmt::format("No fix passed its trial, so there is no patch. The job still {}.",
                        report.failure.empty() ? "makes " + compiles : "fails");
   }
   if (!report.withheld.empty()) {
-    return fmt::format(
-        "No remedy applies without --unsafe, so there is no patch. The job makes {}.", compiles);
+    return fmt::format("No fix applies without --unsafe, so there is no patch. The job makes {}.",
+                       compiles);
   }
   if (!report.leftovers.empty() || !report.failure.empty()) {
-    return fmt::format(
-        "No remedy applies to this job's trouble, so there is no patch. It makes {}.", compiles);
+    return fmt::format("No fix applies to this job's findings, so there is no patch. It makes {}.",
+                       compiles);
   }
-  return fmt::format("Nothing to fix{}: {} in {}, and no trouble found.",
+  return fmt::format("Nothing to fix{}: {} in {}, and no findings.",
                      report.is_stopped_early ? " so far" : "", compiles,
                      counted(report.before.steps, "step"));
 }

@@ -91,7 +91,7 @@ void add_breaks(MarkdownPage& page, const std::vector<ReportColumn>& runs) {
     }
     if (run.report->break_reasons.empty()) {
       page.paragraph(run.report->totals.break_events ? "No graph breaks."
-                                                     : "This evidence does not show graph breaks.",
+                                                     : "These logs do not show graph breaks.",
                      0, Tone::kPlain, label_of(run));
     }
   }
@@ -163,7 +163,7 @@ void add_damage(MarkdownPage& page, const ReportColumn& run) {
   std::size_t shown = 0;
   for (const Warning& warning : run.report->run.warnings) {
     if (warning.kind == WarningKind::kDamaged && ++shown <= kMostWarnings) {
-      page.paragraph(describe_warning(warning), 0, Tone::kWarning, {"Damaged evidence:"});
+      page.paragraph(describe_warning(warning), 0, Tone::kWarning, {"Damaged logs:"});
     }
   }
   if (shown > kMostWarnings) {

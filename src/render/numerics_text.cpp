@@ -110,8 +110,8 @@ std::string moment(const Fault& fault) {
 }
 
 void print_divergence(TerminalPage& page, const Fault& fault) {
-  page.paragraph(fmt::format("Compiled code leaves eager {}: it gives {}.", moment(fault),
-                             kind_name(fault.value.kind)),
+  page.paragraph(fmt::format("Compiled code differs from eager mode {}: it gives {}.",
+                             moment(fault), kind_name(fault.value.kind)),
                  0, Tone::kBad);
   page.blank_line();
   print_place(page, fault.place);

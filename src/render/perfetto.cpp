@@ -177,7 +177,7 @@ class ProcessTracks {
 void write_perfetto(const Report& report, const CompileEvents* events, Output& output) {
   const std::optional<double> first = first_time(report.run);
   if (!first) {
-    throw Error("this evidence holds no times to put on a timeline",
+    throw Error("these logs hold no times to put on a timeline",
                 "Record the job with: compilescope run -- python train.py");
   }
   const FindingsByCompile findings = findings_by_compile(report);

@@ -45,7 +45,7 @@ void print_starts(TerminalPage& page, const RestartSummary& restart) {
   std::vector<Column> columns{{""}, {"First start"}, {"Plain restart"}};
   std::vector<StartFigures> starts{restart.first, restart.plain};
   if (restart.cured) {
-    columns.push_back({"Cured restart"});
+    columns.push_back({"Fixed restart"});
     starts.push_back(*restart.cured);
   }
   columns.push_back({""});
@@ -72,11 +72,11 @@ std::string conditions_text(const RestartSummary& restart) {
     sentences.emplace_back("Only Inductor's work can be cached, and the job has another backend.");
   } else if (restart.cured && restart.has_lasting_cache) {
     sentences.emplace_back(
-        "The cured restart had an empty temporary folder, as a new container has.");
+        "The fixed restart had an empty temporary folder, as a new container has.");
   }
   if (restart.cured && restart.cured->number > 2) {
     sentences.emplace_back(
-        "The cured restart is the third start: the second one learns what changes.");
+        "The fixed restart is the third start: the second one learns what changes.");
   }
   if (restart.cured && restart.speed == Speed::kUnknown) {
     sentences.emplace_back("One run of each is no claim of speed: --repeat 3 makes one.");

@@ -75,14 +75,14 @@ std::string verdict_sentence(const Report& report) {
       report.findings, [](const Finding& finding) { return finding.caused_by.empty(); });
   if (totals.compiles == 0 && causes == 0) {
     if (std::ranges::count(report.run.warnings, WarningKind::kDamaged, &Warning::kind) > 0) {
-      return "No compile is in the evidence that could be read.";
+      return "No compile is in the logs that could be read.";
     }
     return std::ranges::any_of(report.run.processes, &Process::has_export)
                ? "The log shows no call of torch.compile."
                : "Nothing was compiled.";
   }
   if (!totals.recompiles) {
-    return "The evidence does not show the compiles.";
+    return "The logs do not show the compiles.";
   }
   if (!totals.compiles || !totals.compile_seconds) {
     const auto errors = std::ranges::count_if(

@@ -178,7 +178,7 @@ void print_gaps(TerminalPage& page, const Run& run, bool show_all) {
   }
   if (first_damage != nullptr) {
     page.paragraph(
-        fmt::format("the evidence is damaged in {}, first in {}{}: {}.", counted(damaged, "place"),
+        fmt::format("the logs are damaged in {}, first in {}{}: {}.", counted(damaged, "place"),
                     printable(first_damage->file),
                     first_damage->offset ? fmt::format(" at byte {}", *first_damage->offset) : "",
                     first_damage->message),
@@ -253,11 +253,10 @@ std::string text_report(const Report& report, TerminalStyle style, bool show_all
     if (report.run.job) {
       std::vector<std::string> fix = {"compilescope", "fix"};
       fix.insert(fix.end(), fix_flags.begin(), fix_flags.end());
-      page.line({{"Test cures: "},
+      page.line({{"Test the fixes: "},
                  {shell_words(fix) + " -- " + shell_words(report.run.job->command), Tone::kCode}});
     }
-    page.paragraph("--all shows every finding and remedy, and PyTorch's own words.", 0,
-                   Tone::kFaint);
+    page.paragraph("--all shows every finding and fix, and PyTorch's own words.", 0, Tone::kFaint);
   }
   return std::string(trim_end(page.text())) + "\n";
 }

@@ -157,7 +157,8 @@ extern const Rule kCacheMissRule = {
         "trace. A bypass means that "
         "a graph can never be cached. Misses in a cold cache are normal, and are not reported.",
     .cost =
-        "The backend's compile time is paid again on every start. That time is the price, unless "
+        "The backend's compile time is paid again on every start. That time is the cost shown, "
+        "unless "
         "another finding has it.",
     .example = "torch._inductor.config.post_grad_custom_post_pass = my_pass  # no uuid(): bypasses",
     .cure =

@@ -166,7 +166,7 @@ Leaders link_findings(std::vector<Finding>& findings, const BreakSites& sites, c
                       fmt::format("It is compiled on its own only because of the graph break at "
                                   "{}. Without that, all its calls would be part of one graph.",
                                   place));
-        finding.advice.insert(finding.advice.begin(), Advice{"Cure that graph break."});
+        finding.advice.insert(finding.advice.begin(), Advice{"Fix that graph break."});
       } else if (found.frames.size() > 1 && found.share >= kLeastShareOfPieces) {
         leaders[finding.id] = found.site->id;
         for (const BreakSite* other : found.others) {

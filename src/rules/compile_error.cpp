@@ -100,7 +100,7 @@ std::string failure_aftermath(const CompileFailure& failure, std::size_t functio
   }
   return fmt::format(
       "The job went on: the error was caught or suppressed{}.",
-      functions > 1 ? fmt::format(", which leaves {} functions eager", functions) : "");
+      functions > 1 ? fmt::format(", so {} functions fall back to eager", functions) : "");
 }
 
 void describe_break(const Failed& failed, const std::string& subject, const Context& context,
@@ -171,7 +171,8 @@ extern const Rule kCompileErrorRule = {
         "reaches the job, unless "
         "suppress_errors is set, in which case the function runs eagerly.",
     .cost =
-        "The job dies, or loses the function's speed-up. The price is the time spent before the "
+        "The job dies, or loses the function's speed-up. The cost shown is the time spent before "
+        "the "
         "failure.",
     .example = "@torch.compile(fullgraph=True)\ndef step(x):\n    print(x)  # raises",
     .cure =

@@ -61,7 +61,7 @@ Finding describe_crash(CompileFailure crash, std::uint32_t process_index, const 
     cause = why_attention_is_eager(callers, findings);
     finding.title = fmt::format("The job ran out of memory after flex_attention ran unfused: {}.",
                                 gist_in_words(crash));
-    cure = "Cure the finding that leaves it eager. A smaller batch only hides it.";
+    cure = "Fix the finding that makes it fall back to eager. A smaller batch only hides it.";
   } else if (crash.kind == FailureKind::kCheckpointMismatch) {
     cause = checkpointed_recompile(process_index, context.run, findings);
     finding.title =
@@ -72,7 +72,7 @@ Finding describe_crash(CompileFailure crash, std::uint32_t process_index, const 
                   "The backward pass failed with a CheckpointError, as {} was recompiled "
                   "between its forward pass and its recomputation.",
                   function_of(*cause));
-    cure = "Cure that recompile, so that both run the same version.";
+    cure = "Fix that recompile, so that both run the same version.";
   } else if (has(std::array{FailureKind::kWrappedKeys, FailureKind::kWrappedModule,
                             FailureKind::kPickled, FailureKind::kTracedAgain},
                  crash.kind)) {

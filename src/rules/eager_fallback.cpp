@@ -166,7 +166,7 @@ extern const Rule kEagerFallbackRule = {
         "up for good, and compiles only the functions that it calls. PyTorch prints nothing, and "
         "its break counter does not move.",
     .cost =
-        "The function's own operations run at eager speed in every step. The price shown is only "
+        "The function's own operations run at eager speed in every step. The cost shown is only "
         "the compile time that was "
         "wasted; `run --profile` shows what the steps lose.",
     .example =

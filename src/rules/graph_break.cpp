@@ -46,7 +46,8 @@ extern const Rule kGraphBreakRule = {
     .cost =
         "Each piece is traced, guarded and compiled apart, nothing is fused across the gap, and "
         "values that cross it can "
-        "cause recompiles. The price is the thrown-away tracing plus the first compile of each "
+        "cause recompiles. The cost shown is the thrown-away tracing plus the first compile of "
+        "each "
         "piece that the break made.",
     .example =
         "def forward(self, x):\n    peak = x.max().item()  # breaks here\n    return x / peak",

@@ -146,8 +146,8 @@ extern const Rule kHookFramesRule = {
         "the rest.",
     .cost =
         "It is a graph break in all but name: more compiles, more guards on each call, and no "
-        "fusion across the gaps. The price "
-        "is the compile time of the hooks, which includes PyTorch's one-time set-up if a hook is "
+        "fusion across the gaps. The cost shown is the compile time of the hooks, which includes "
+        "PyTorch's one-time set-up if a hook is "
         "compiled first.",
     .example =
         "model.register_forward_pre_hook(normalize)\ncompiled = torch.compile(model)  # two graphs",

@@ -123,7 +123,7 @@ void explain_recompile(const RecompileGroup& group, const Context& context, Find
   finding.title += why_it_recompiles(group, recompile);
   finding.evidence = recompile.evidence;
   finding.advice = {
-      {"Cure that recompile, or give every rank the same inputs at each step; a "
+      {"Fix that recompile, or give every rank the same inputs at each step; a "
        "DataLoader with drop_last=True has no short last batch.",
        ""}};
 }
@@ -240,7 +240,7 @@ extern const Rule kRankDivergenceRule = {
     .cost =
         "Every rank waits at its next collective for the one that compiles, so compiles at "
         "different steps add up, and a long one can run into the collective's time limit. The "
-        "compile itself is priced in the finding about its cause.",
+        "compile itself is counted in the finding about its cause.",
     .example = "batch = next(loader)  # shorter on the last rank\nloss = compiled(batch)",
     .cure =
         "Give every rank the same shapes at each step, or make them dynamic from the start; keep "

@@ -36,7 +36,8 @@ extern const Rule kRecompileRule = {
     .cost =
         "Each recompile stalls a step for a whole compile, on every rank that waits for this one, "
         "and uses up one of the "
-        "function's few cached versions. The price is the time of those compiles, split where one "
+        "function's few cached versions. The cost shown is the time of those compiles, split where "
+        "one "
         "had several causes.",
     .example = "for batch in loader:  # of varying length\n    loss = compiled(batch)",
     .cure =

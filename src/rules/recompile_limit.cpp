@@ -89,11 +89,10 @@ extern const Rule kRecompileLimitRule = {
         "run eagerly. Under fullgraph=True it raises an error instead.",
     .cost =
         "The job pays for all those compiles, then checks their guards on every call, and runs "
-        "eagerly all the same. The price "
-        "shown is the compile time alone.",
+        "eagerly all the same. The cost shown is the compile time alone.",
     .example = "model.step += 1  # forward reads self.step\nloss = compiled(x)",
     .cure =
-        "Cure what keeps changing, as for `recompile`. Raise the limit only for a small set of "
+        "Fix what keeps changing, as for `recompile`. Raise the limit only for a small set of "
         "cases that repeat.",
     .find = find_limit_hits,
     .traits = {.is_fallback = true, .explains_recompiles = true},

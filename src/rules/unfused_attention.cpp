@@ -13,14 +13,15 @@ Finding describe_attention(const Process& process, const Context& context,
   const Finding* const cause = why_attention_is_eager(callers, findings);
   Finding finding{
       .id = finding_id({"unfused-attention"}),
-      .title = "flex_attention runs uncompiled, and so unfused.",
+      .title = "flex_attention runs in eager mode, and so unfused.",
       .detail =
           "It then builds the whole score matrix, whose memory grows with the square of the "
           "length, and skips no masked block.",
       .advice = {{cause != nullptr
-                      ? "Cure the finding that leaves it eager."
+                      ? "Fix the finding that makes it fall back to eager."
                       : "Call it only through torch.compile, or from a compiled function. If you "
-                        "do, look for the recompile limit or the graph break that left it eager."}},
+                        "do, look for the recompile limit or the graph break that made it fall "
+                        "back to eager."}},
       .caused_by = cause != nullptr ? cause->id : ""};
   if (const Location* const line = innermost_user_line(callers)) {
     finding.location = context.names.line(*line);
@@ -57,7 +58,7 @@ extern const Rule kUnfusedAttentionRule = {
         "recompile limit, it computes the whole score matrix.",
     .cost = "Time and memory that grow with the square of the length. Neither is in the logs.",
     .example = "out = flex_attention(q, k, v, block_mask=mask)  # not compiled",
-    .cure = "Compile it, and cure whatever makes its caller fall back to eager.",
+    .cure = "Compile it, and fix whatever makes its caller fall back to eager.",
     .find = find_unfused_attention,
 };
 

@@ -128,5 +128,5 @@ def test_every_rule_is_explained():
     assert {"graph-break", "eager-fallback", "recompile", "recompile-limit"} <= set(rules)
     for rule in rules:
         text = compilescope("rules", rule).stdout
-        for heading in ("What it means", "Why it costs", "Example", "The cure"):
+        for heading in ("What it means", "Why it costs", "Example", "The fix"):
             assert re.search(rf"^{heading}\n +\S", text, re.M), (rule, heading)

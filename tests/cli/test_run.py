@@ -134,7 +134,7 @@ def test_a_job_that_deletes_the_folder_keeps_its_status_and_is_told(tmp_path):
     result = compilescope("run", "-o", "out", "--", "sh", "-c", script, cwd=tmp_path, status=3)
 
     assert "out was deleted while the job ran" in result.stderr
-    assert "evidence is" not in result.stderr
+    assert "recording is" not in result.stderr
 
 
 def test_a_killed_launcher_takes_along_the_workers_of_a_shell_script(tmp_path):

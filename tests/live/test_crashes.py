@@ -108,7 +108,7 @@ def test_repeated_compiles_without_a_failed_guard(job):
 
 def test_a_missing_library_is_one_finding_for_all_that_it_leaves_eager(job):
     (finding,) = [f for f in job[1].report["findings"] if "kernel_builder" in f["title"]]
-    assert "leaves 2 functions eager" in finding["detail"]
+    assert "2 functions fall back to eager" in finding["detail"]
 
 
 def test_the_time_of_a_backend_that_fails_is_the_backends(job):

@@ -14,7 +14,7 @@ pytestmark = recent
 def assert_cured(result, error):
     assert error in result.json["failure"]
     result.assert_proved()
-    assert "against the uncompiled job" in result.json["results"]["detail"]
+    assert "against the eager run" in result.json["results"]["detail"]
 
 
 def test_a_checkpoint_error_is_cured_with_the_recompile_behind_it(tmp_path):
@@ -50,6 +50,6 @@ def test_each_remedy_for_an_error_cures_its_job(tmp_path, case, error, remedy):
 @pytest.mark.slow
 def test_without_a_proved_cure_it_exits_2(tmp_path):
     result = fix(tmp_path, CRASHING, "double_backward", status=2)
-    assert "no cure was proved" in result.progress
+    assert "no fix was proved" in result.progress
     assert "differentiated twice" in result.text
     result.assert_no_patch()

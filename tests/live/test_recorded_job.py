@@ -146,7 +146,9 @@ print("result", torch.compile(lambda x: x + 1, backend="eager")(torch.ones(1)).i
     assert run.stdout.startswith("result 2.0\n")
     assert "compilescope: warning: the recorder's" in run.stderr
     assert run.report["totals"]["compiles"] == 1
-    assert any("Evidence is missing" in warning["message"] for warning in run.report["warnings"])
+    assert any(
+        "recording is incomplete" in warning["message"] for warning in run.report["warnings"]
+    )
 
 
 def test_a_model_that_is_compiled_but_never_called_is_explained(tmp_path):

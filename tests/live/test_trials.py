@@ -129,7 +129,7 @@ for step in range(80):
 def test_the_fix_that_run_suggests_reaches_a_late_recompile(tmp_path):
     (tmp_path / "late.py").write_text(LATE)
     run = compilescope("run", "-o", "my run", "--", JOB_PYTHON, "late.py", cwd=tmp_path)
-    suggested = shlex.split(re.search(r"Test cures: compilescope (.*)", run.stdout)[1])
+    suggested = shlex.split(re.search(r"Test the fixes: compilescope (.*)", run.stdout)[1])
     compilescope(*suggested, cwd=tmp_path)
     result = json.loads(next(tmp_path.glob(".compilescope/*/fix.json")).read_text())
 

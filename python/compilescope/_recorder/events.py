@@ -52,7 +52,9 @@ class ProcessFile:
                 rest = rest[os.write(self._descriptor, rest) :]
         except OSError as error:
             self._is_broken = True
-            Shield().warn(f"cannot write to {self._folder}, so evidence is lost: {error.strerror}")
+            Shield().warn(
+                f"cannot write to {self._folder}, so the recording is incomplete: {error.strerror}"
+            )
 
     def close(self) -> None:
         if self._descriptor is not None:

@@ -91,7 +91,7 @@ ResultCheck results_against(Referee& referee, const Variant& expected, const Tri
                             const std::string& purpose) {
   const TrialRun& reference = referee.run(expected, purpose);
   if (!reference.failure.empty()) {
-    return {Agreement::kNotVerified, "without the cure too, " + reference.failure};
+    return {Agreement::kNotVerified, "without the fix too, " + reference.failure};
   }
   if (!found.failure.empty()) {
     return {Agreement::kDifferent, found.failure};

@@ -93,7 +93,7 @@ class StalenessChecks {
     const TrialRun& found = run(start, occasion);
     Variant fresh{.depth = Depth::kEager, .start = start};
     fresh.start.caches = Caches::kEmpty;
-    const TrialRun& eager = referee_.run(fresh, "the uncompiled job " + occasion);
+    const TrialRun& eager = referee_.run(fresh, "the eager run " + occasion);
     if (!eager.failure.empty() ||
         (found.failure.empty() && agreement_of(eager, found) != Agreement::kDifferent)) {
       return results_against(referee_, fresh, found, "");

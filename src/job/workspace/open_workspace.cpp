@@ -216,7 +216,7 @@ void OpenWorkspace::move_in() const {
 void OpenWorkspace::check_space() const {
   const std::string parent = scratch_.path().parent_path();
   if (scratch_.bytes_used() + downloads().bytes_used() > scratch_limit()) {
-    throw Error(fmt::format("a rerun was stopped at its limit of {} of scratch space in {}",
+    throw Error(fmt::format("a trial was stopped at its limit of {} of scratch space in {}",
                             format_bytes(scratch_limit()), parent),
                 fmt::format("{} Or let the job save less when COMPILESCOPE_TRIAL is set.",
                             kHowToGetScratch));
@@ -226,7 +226,7 @@ void OpenWorkspace::check_space() const {
   static const std::uint64_t reserve =
       std::min(kLargestReserve, fs::space(parent, unknown).available / kReserveDivisor);
   if (fs::space(parent, unknown).available < reserve || is_disk_full(scratch_.path())) {
-    throw Error(fmt::format("a rerun was stopped, as the disk of {} is almost full", parent),
+    throw Error(fmt::format("a trial was stopped, as the disk of {} is almost full", parent),
                 "Free some space, or set TMPDIR to a folder on a larger disk.");
   }
 }
@@ -235,7 +235,7 @@ void OpenWorkspace::explain_failure() const {
   check_space();
   if (way_ == Way::kOverlay && spec_.output_file &&
       contains(read_file(*spec_.output_file), std::generic_category().message(EOVERFLOW))) {
-    throw Error(fmt::format("a rerun failed, as the overlay cannot change files of another owner "
+    throw Error(fmt::format("a trial failed, as the overlay cannot change files of another owner "
                             "or group; its output is in {}",
                             spec_.output_file->string()),
                 "Set COMPILESCOPE_PROTECTION=redirect, which can.");

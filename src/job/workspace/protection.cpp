@@ -30,9 +30,9 @@ struct Description {
 };
 
 constexpr std::array<Description, 3> kWays = {{
-    {Way::kOverlay, "overlay", "what a rerun does to files is thrown away"},
-    {Way::kRedirect, "redirect", "what a rerun does to files is thrown away"},
-    {Way::kNone, "none", "every rerun REALLY writes and deletes your files"},
+    {Way::kOverlay, "overlay", "what a trial does to files is thrown away"},
+    {Way::kRedirect, "redirect", "what a trial does to files is thrown away"},
+    {Way::kNone, "none", "every trial REALLY writes and deletes your files"},
 }};
 
 Protection protection_by(const Description& description) {
@@ -89,9 +89,9 @@ Protection choose() {
                 "Set it to overlay, redirect or none, or leave it unset.");
   }
   throw Error(
-      fmt::format("your files cannot be protected from a rerun here ({})", join(obstacles, "; ")),
+      fmt::format("your files cannot be protected from a trial here ({})", join(obstacles, "; ")),
       "Use Linux, with user namespaces or ptrace allowed. Or work in a copy of the job's files, "
-      "and set COMPILESCOPE_PROTECTION=none to let every rerun really write.");
+      "and set COMPILESCOPE_PROTECTION=none to let every trial really write.");
 }
 
 }  // namespace

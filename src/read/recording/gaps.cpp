@@ -103,7 +103,8 @@ void warn_of_missed_profile(const std::string& folder, const RecordedPart& part,
 void warn_of_gaps(const std::string& folder, const RecordedPart& part, Run& run) {
   for (const ProcessEvents& process : part.processes) {
     for (const std::string& fault : process.faults) {
-      run.warnings.push_back({WarningKind::kMissing, fmt::format("Evidence is missing: {}", fault),
+      run.warnings.push_back({WarningKind::kMissing,
+                              fmt::format("The recording is incomplete: {}", fault),
                               process.file.name});
     }
     if (process.file.damaged_lines > 0) {

@@ -136,7 +136,7 @@ class Decoder {
 
   void spend(std::size_t bytes) {
     if (bytes > bytes_left_) {
-      throw Error(fmt::format("{}: its evidence expands to more than {} times its size", file_,
+      throw Error(fmt::format("{}: its saved data expands to more than {} times its size", file_,
                               kMostExpansion),
                   "No real report does. Report on the logs that it was made from.");
     }

@@ -24,7 +24,7 @@ Offer for_size(const Variation& change) {
 Offer words_for(const Variation& change) {
   if (contains(change.function.file, "torch/optim/") && change.name.starts_with("self.state") &&
       cause_of(change.kind) == Cause::kContainer) {
-    return prose("Accept the one extra version, or take the optimizer's first step uncompiled.",
+    return prose("Accept the one extra version, or take the optimizer's first step in eager mode.",
                  "The optimizer makes its state in its first step.");
   }
   switch (change.kind) {
@@ -70,12 +70,12 @@ Offer words_for(const Variation& change) {
     case GuardKind::kNone:
       return prose(
           "Each case needs a version of its own. If one is rare, pass a neutral value "
-          "instead, or run it uncompiled.");
+          "instead, or run it in eager mode.");
     case GuardKind::kTrainingMode:
     case GuardKind::kGlobalState:
       return prose(
-          "Call it under the same settings each time, warm-up included, or run the rare "
-          "case uncompiled, under the \"force_eager\" stance of torch.compiler.set_stance (torch "
+          "Call it under the same settings each time, warm-up included, or run the rare case in "
+          "eager mode, under the \"force_eager\" stance of torch.compiler.set_stance (torch "
           "2.6 on).",
           change.kind == GuardKind::kTrainingMode || contains(change.source, "grad_mode")
               ? "This is expected once, where a job both trains and evaluates."

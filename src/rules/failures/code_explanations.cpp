@@ -115,7 +115,7 @@ constexpr auto kCodeExplanations = std::to_array<Explanation>({
     {kDoubleBackward,
      "A compiled backward pass cannot be differentiated again, as a gradient penalty or a force "
      "from an energy needs.",
-     "Run the calls that are differentiated twice on the uncompiled module.",
+     "Run the calls that are differentiated twice on the original module.",
      "Take the inner gradient with torch.func.grad inside the compiled function, so that only one "
      "backward pass remains."},
     {kSecondBackward,
@@ -132,7 +132,7 @@ constexpr auto kCodeExplanations = std::to_array<Explanation>({
      "Activation checkpointing ran the forward again and got other saved tensors. Under "
      "torch.compile that happens when the function is recompiled in between, and the recomputation "
      "picks the newer version.",
-     "Find the recompile with `compilescope run`, and cure it; for a changing shape, mark it "
+     "Find the recompile with `compilescope run`, and fix it; for a changing shape, mark it "
      "dynamic before the first call.",
      "Compile the function that calls checkpoint, so that the recomputation is part of the "
      "backward graph."},
@@ -174,11 +174,11 @@ constexpr auto kCodeExplanations = std::to_array<Explanation>({
     {kPickled,
      "Something that torch.compile made cannot be pickled, as torch.save, Ray and spawned "
      "processes need.",
-     "Save or send the uncompiled model, or its state_dict, and call torch.compile in the process "
+     "Save or send the original model, or its state_dict, and call torch.compile in the process "
      "that runs it."},
     {kExport,
      "The error comes from torch.export or AOTInductor, which compilescope does not diagnose.",
-     "torch.export.draft_export lists all that keeps a model from being exported, with a cure for "
+     "torch.export.draft_export lists all that keeps a model from being exported, with a fix for "
      "each."},
     {kCudagraphThread,
      "Inductor keeps the state of its CUDA graphs in the thread that first imported them, and "
@@ -208,10 +208,10 @@ constexpr auto kCodeExplanations = std::to_array<Explanation>({
      "See whether the job fits without torch.compile. If so, use the default mode, and lower "
      "torch._functorch.config.activation_memory_budget to save fewer activations."},
     {kUnfusedOutOfMemory,
-     "flex_attention ran uncompiled, and so unfused: it builds the whole score matrix, whose "
+     "flex_attention ran in eager mode, and so unfused: it builds the whole score matrix, whose "
      "memory grows with the square of the length.",
      "Call it only through torch.compile. If you do, look for the recompile limit or the graph "
-     "break that left it eager."},
+     "break that made it fall back to eager."},
     {kSharedMemory, "A Triton kernel's blocks need more shared memory than this GPU has.",
      "For flex_attention, pass smaller BLOCK_M and BLOCK_N, or fewer num_stages, in "
      "kernel_options; for a kernel of your own, lower its block sizes.",
@@ -221,7 +221,7 @@ constexpr auto kCodeExplanations = std::to_array<Explanation>({
      "Triton cannot use this dtype on this GPU: bfloat16 needs compute capability 8.0, and "
      "float8_e4m3fn 8.9.",
      "Use float16 in place of bfloat16, and float8_e5m2 or a wider type in place of float8_e4m3fn, "
-     "or leave that part uncompiled."},
+     "or run that part in eager mode."},
     {kIndexOutOfBounds, "A compiled kernel checks its indices, and found one outside its tensor.",
      "Run the same input without torch.compile, on the CPU if you can, to get the line. Look at "
      "token ids, positions and labels."},

@@ -73,7 +73,7 @@ constexpr auto kMachineExplanations = std::to_array<Explanation>({
      "their paths."},
     {kTritonBuild,
      "Triton could not build its launcher. The compiler wrote the reason to standard error, above "
-     "the traceback, and this evidence lacks it.",
+     "the traceback, and this log lacks it.",
      "Report on the job's whole standard error. The usual reasons are a missing Python.h (install "
      "python3.X-dev) and a missing libcuda.so (link it to the driver's libcuda.so.1)."},
     {kNoTriton,

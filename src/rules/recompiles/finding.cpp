@@ -155,7 +155,7 @@ void advise(const RecompileGroup& group, const Context& context, Finding& findin
                   fmt::format("The graph break at {} hands its result to the next graph as a fixed "
                               "input, so each new result compiles that again.",
                               short_place(site->line)));
-    finding.advice = {{"Cure that graph break."}};
+    finding.advice = {{"Fix that graph break."}};
     return;
   }
   if (group.is_wrapper_reuse) {
@@ -163,7 +163,7 @@ void advise(const RecompileGroup& group, const Context& context, Finding& findin
                   "Dynamo counts versions by code object, so all those functions use up one "
                   "recompile limit.");
     finding.advice = {{"A wrapper is compiled on its own only where its caller is split or runs "
-                       "eagerly: cure that first.",
+                       "eagerly: fix that first.",
                        ""},
                       {"Compile the function itself, below its decorators.", ""}};
     return;

@@ -46,10 +46,10 @@ std::string_view leading(std::string_view text, std::string_view characters) {
 
 std::string_view warning_in_words(WarningKind kind) {
   switch (kind) {
-    case WarningKind::kDamaged: return "some evidence was lost, so totals may be too low";
+    case WarningKind::kDamaged: return "part of the logs was lost, so totals may be too low";
     case WarningKind::kSkipped: return "a file or record was left out";
     case WarningKind::kMissing:
-      return "The evidence cannot tell everything; the report without --redact says what it lacks.";
+      return "The logs cannot tell everything; the report without --redact says what they lack.";
     case WarningKind::kNote: break;
   }
   return "a note was redacted";

@@ -88,7 +88,7 @@ EagerGap cause_of_gap(const ProfileView& view, const CompileId& id, bool is_in_f
     return gap_in(view, compile, "recompile limit");
   }
   if (!is_in_frame) {
-    return gap_in(view, view.compile(id), "uncompiled code in the compiled call");
+    return gap_in(view, view.compile(id), "eager code in the compiled call");
   }
   return gap_in(view, view.compile(id),
                 view.compile(id) != nullptr ? "eager code in the frame"

@@ -76,7 +76,7 @@ function evidenceNotes() {
   return (
     (damageFirst.length > 0 || lacksArtifacts) &&
     card(
-      "About the evidence",
+      "About the logs",
       lacksArtifacts && missingArtifactsNote(),
       pagedList(damageFirst, line, 5),
     )
@@ -91,7 +91,7 @@ function verdict(hasExportFailures) {
     "header.verdict",
     h("h1", isOnlyExport ? "torch.export met code that it cannot trace as given." : report.verdict),
     lines.length > 0 && h("p", lines.join(" ")),
-    damaged.length > 0 && h("p.error", "The evidence is damaged, so totals may be too low."),
+    damaged.length > 0 && h("p.error", "The logs are damaged, so totals may be too low."),
   );
 }
 
@@ -115,7 +115,7 @@ export async function overview({ id }) {
         pagedList(findings, (finding) => findingCard(finding, finding === target), pageSize),
         !exported &&
           findings.length === 0 &&
-          card("No findings", note("The evidence shows nothing to cure.")),
+          card("No findings", note("The logs show nothing to fix.")),
       ),
       h(
         "aside",

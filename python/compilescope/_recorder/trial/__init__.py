@@ -136,7 +136,7 @@ class Trial(Extension):
 
     def _apply_cures(self) -> None:
         try:
-            exec(compile(self.options["code"], "<remedies>", "exec"), main_globals())
+            exec(compile(self.options["code"], "<fixes>", "exec"), main_globals())
         except Exception as error:
             # To go on would be to measure the job without the cure.
             traceback.print_exc()
