@@ -7,6 +7,7 @@
 #include "base/containers.h"
 #include "base/json_value.h"
 #include "base/statistics.h"
+#include "experiment/sizes_seen.h"
 #include "patch/installed_file.h"
 #include "read/recording/events.h"
 
@@ -104,6 +105,8 @@ void add_fact(Observation& observation, std::string_view name, const JsonValue& 
     for (const JsonValue& seen : event["by_name"].items()) {
       add_attribute(facts, seen);
     }
+  } else if (name == "sizes") {
+    add_sizes(facts.sizes, event);
   } else if (name == "optimizers") {
     facts.ignores_zero_gradients = event["keep_stepping"].boolean() == false;
   } else if (name == "returned") {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/location.h"
+#include "model/sizes.h"
 
 namespace compilescope {
 
@@ -46,6 +47,7 @@ struct JobFacts {
   std::vector<Location> returning_functions;  // Seen to go back to an older compiled version.
   std::set<Location> captured_lines;  // The user's lines that put a tensor operation in a graph.
   std::map<std::string, ModuleAttribute> attributes;  // By "Class.name".
+  std::vector<SizesSeen> sizes;
   // Whether a gradient of zeros does what None does: no optimizer has momentum or weight decay.
   bool ignores_zero_gradients = false;
 };

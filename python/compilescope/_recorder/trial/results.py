@@ -21,6 +21,7 @@ from ..extension import Extension
 from ..module_tree import ModuleTree, definition_of
 from .other_shape import with_doubled_batch
 from .samples import Sample, tensors_in
+from .sizes import SizeCounts
 
 if TYPE_CHECKING:
     from ..events import EventLog
@@ -40,6 +41,7 @@ class ResultSampler(Extension):
         self._is_timed = "numerics.modes" not in host.settings.extensions
         self._depth = _Depth()
         self._arithmetic = arithmetic.Arithmetic()
+        self._sizes = SizeCounts(events)
         self._formats: set[str] = set()
         self._has_graphs = False
         self._optimizers: list[Any] = []
@@ -76,6 +78,7 @@ class ResultSampler(Extension):
         if self._backwards and not devices.is_capturing():
             self._sample_parameters(self._step)
         self._write_waiting()
+        self._sizes.write()
         self.events.write("optimizers", keep_stepping=any(map(_keeps_stepping, self._optimizers)))
         self.events.write(
             "arithmetic",
@@ -157,17 +160,20 @@ class ResultSampler(Extension):
         name = getattr(source, "__qualname__", type(source).__qualname__)
         function = {"function": definition_of(source), "name": name}
         if not is_module(compiled):
-            return self._watched_call(compiled, function)
+            return self._watched_call(compiled, target, function)
         if compiled is target:  # Compiling is off. Unlike `forward`, this is not deep-copied.
-            compiled._compiled_call_impl = self._watched_call(compiled._call_impl, function)
+            compiled._compiled_call_impl = self._watched_call(compiled._call_impl, target, function)
         else:
-            compiled.forward = self._watched_call(compiled.forward, function)
+            compiled.forward = self._watched_call(compiled.forward, target, function)
         return compiled
 
-    def _watched_call(self, compiled: Any, function: dict[str, Any]) -> Any:
+    def _watched_call(self, compiled: Any, target: Any, function: dict[str, Any]) -> Any:
+        count_sizes = self.host.shield.around(self._sizes.counter(target, function))
+
         # The attributes that this copies let Dynamo see through it, as it does through its own.
         @functools.wraps(compiled)
         def call_watched(*args: Any, **kwargs: Any) -> Any:
+            count_sizes(args, kwargs)
             doubled = None
             if self._doubles_batch and self._depth.calls == 0:
                 doubled = self._doubled((args, kwargs))
