@@ -41,7 +41,7 @@ syntax::Node logging_call(const syntax::Node& statement) {
   if (!statement.is("expression_statement") || !call.is("call")) {
     return {};
   }
-  std::string_view name = syntax::calls_in(call).front().name;
+  std::string_view name = syntax::call_of(call).name;
   consume_suffix(name, "_once");
   return has(kLoggingFunctions, name) ? call : syntax::Node();
 }

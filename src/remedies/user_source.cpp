@@ -1,11 +1,10 @@
 #include "remedies/user_source.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "base/strings.h"
+#include "remedies/rewriting/splices.h"
 
 namespace compilescope {
 namespace {
@@ -35,21 +34,30 @@ std::vector<std::string> paths_of(const syntax::Import& import, const Code& impo
   return paths;
 }
 
-syntax::Node statement_around(const syntax::Node& node) {
-  return node.parent().is_any({"block", "module"})
-             ? node
-             : node.enclosing({"expression_statement", "return_statement", "decorator"});
-}
-
-std::string_view margin_of(const Code& code) {
-  const std::string_view line = code.file->line(statement_around(code.node).first_line());
-  return line.substr(0, line.size() - trim_start(line).size());
-}
-
-bool has_its_own_lines(const syntax::File& file, const syntax::Node& statement) {
-  const std::string_view text = trim(statement.text());
-  return trim(file.line(statement.first_line())).starts_with(trim(before(text, "\n"))) &&
-         !contains(after(file.line(statement.last_line()), trim(after_last(text, "\n"))), ";");
+std::optional<Offer> offer_of_edit(const Clues& clues, const Code& code, const std::string& text,
+                                   Python preamble, const std::string& summary) {
+  const syntax::File& file = *code.file;
+  const syntax::Node statement = rewrites::statement_of(code.node);
+  if (contains(preamble.code + text, "torch.") &&
+      !syntax::names_bound_at(file, statement.first_line()).contains("torch")) {
+    preamble.imports.emplace_back("torch");
+  }
+  rewrites::Splices splices{rewrites::replacing(code.node, text)};
+  if (const std::string lines(trim_end(preamble.with_imports())); !lines.empty()) {
+    splices.push_back(
+        rewrites::putting_before(statement, lines + (preamble.code.empty() ? "\n" : "\n\n")));
+  }
+  const std::optional<fs::path> path = clues.sources.locate(code.path);
+  if (!path || !rewrites::can_splice(file, splices)) {
+    return std::nullopt;
+  }
+  const rewrites::Passage passage = rewrites::passage_of(file, splices);
+  Offer offer =
+      paste(summary, {preamble.name, file.as_utf8(passage.after)}, Placement::kInPlaceOfLines,
+            {code.path, passage.first_line}, passage.last_line);
+  offer.change = {.summary = summary,
+                  .edits = rewrites::edits_for(file, fs::weakly_canonical(*path), splices)};
+  return offer;
 }
 
 }  // namespace
@@ -97,45 +105,14 @@ std::vector<Code> keyword_values(const std::vector<Code>& files, std::string_vie
   return values;
 }
 
-std::string statement_with(const Code& code, std::string_view text) {
-  const syntax::Node statement = statement_around(code.node);
-  if (!statement) {
-    return "";
-  }
-  std::string whole(statement.text());
-  whole.replace(code.node.begin() - statement.begin(), code.node.text().size(), text);
-  return replace_all(replace_all(trim(whole), "\r\n", "\n"), fmt::format("\n{}", margin_of(code)),
-                     "\n");
+std::optional<Offer> rewrite(const Clues& clues, const Code& code, const Python& python,
+                             const std::string& summary) {
+  return offer_of_edit(clues, code, python.code, {python.name, "", python.imports}, summary);
 }
 
-std::optional<Offer> rewrite(const Clues& clues, const Code& code, Python python,
-                             const std::string& summary) {
-  const syntax::File& file = *code.file;
-  const syntax::Node statement = statement_around(code.node);
-  const std::optional<fs::path> path = clues.sources.locate(code.path);
-  // Indenting it anew would change a string of several lines.
-  const bool has_long_string =
-      std::ranges::any_of(statement.find_all("string"),
-                          [](const auto& one) { return one.last_line() > one.first_line(); });
-  if (!statement || !path || file.has_errors() || has_long_string ||
-      !has_its_own_lines(file, statement)) {
-    return std::nullopt;
-  }
-  const int first = statement.first_line();
-  if (contains(python.code, "torch.") && !syntax::names_bound_at(file, first).contains("torch")) {
-    python.imports.emplace_back("torch");
-  }
-  const std::string code_with_imports = python.with_imports();
-  SourceEdit edit{fs::weakly_canonical(*path).string(), first, statement.last_line() - first + 1};
-  for (const std::string_view line : split(code_with_imports, "\n")) {
-    edit.text += fmt::format("{}{}{}", line.empty() ? "" : margin_of(code), line,
-                             contains(file.source(), "\r\n") ? "\r\n" : "\n");
-  }
-  python.code = file.as_utf8(python.code);
-  Offer offer =
-      paste(summary, python, Placement::kInPlaceOfLines, {code.path, first}, statement.last_line());
-  offer.change = {.summary = summary, .edits = {std::move(edit)}};
-  return offer;
+std::optional<Offer> rewrite(const Clues& clues, const Code& code, const Python& definition,
+                             const std::string& use, const std::string& summary) {
+  return offer_of_edit(clues, code, use, definition, summary);
 }
 
 }  // namespace compilescope

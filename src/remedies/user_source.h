@@ -1,6 +1,6 @@
 #pragma once
 
-// For remedies that look for an idiom in the user's own files, and rewrite its statement.
+// For remedies that look for an idiom in the user's own files, and rewrite it.
 
 #include <optional>
 #include <string>
@@ -29,12 +29,12 @@ std::vector<Code> files_near(const Finding& finding, const Clues& clues);
 // The values that those files pass as `keyword=`.
 std::vector<Code> keyword_values(const std::vector<Code>& files, std::string_view keyword);
 
-// The statement or decorator around the code, with `text` in the code's place. Not indented.
-std::string statement_with(const Code& code, std::string_view text);
-
-// Puts `python` in the place of that statement, as advice and as an edit. Empty if the statement
-// shares a line with another, or the file has a syntax error.
-std::optional<Offer> rewrite(const Clues& clues, const Code& code, Python python,
+// Puts `python` in the code's place, as advice and as an edit. Its imports go before the statement.
+// Empty where the lines cannot be edited: see can_splice().
+std::optional<Offer> rewrite(const Clues& clues, const Code& code, const Python& python,
                              const std::string& summary);
+// Likewise, with `use` in the code's place and all of `definition` before the statement.
+std::optional<Offer> rewrite(const Clues& clues, const Code& code, const Python& definition,
+                             const std::string& use, const std::string& summary);
 
 }  // namespace compilescope

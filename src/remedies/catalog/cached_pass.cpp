@@ -37,12 +37,9 @@ std::optional<Offer> offer_cached_pass(const Finding& finding, const Clues& clue
   std::optional<Offer> offer;
   if (passes.size() == 1 && !passes[0].node.enclosing({"decorator"})) {
     const std::string_view function = passes[0].node.text();
-    offer = rewrite(
-        clues, passes[0],
-        python_template("cached_pass", {{"FUNCTION", function},
-                                        {"NAME", python_string(function)},
-                                        {"STATEMENT", statement_with(passes[0], "CachedPass()")}}),
-        kCachedPassSummary);
+    const Python definition =
+        python_template("cached_pass", {{"FUNCTION", function}, {"NAME", python_string(function)}});
+    offer = rewrite(clues, passes[0], definition, "CachedPass()", kCachedPassSummary);
   }
   offer = offer.value_or(prose(kCachedPassSummary));
   offer->why =

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/containers.h"
+#include "remedies/rewriting/splices.h"
 #include "remedies/user_source.h"
 
 namespace compilescope::catalog {
@@ -31,8 +32,8 @@ std::optional<Offer> offer_kept_gradients(const Finding& finding, const Clues& c
   for (const Code& file : files_near(finding, clues)) {
     for (const syntax::Call& call : syntax::calls_in(file.node)) {
       if (call.name == "zero_grad" && call.receiver) {
-        Python python = python_template("keep_gradients", {{"OWNER", call.receiver.text()}});
-        python.code = statement_with(file.at(call.node), python.code);
+        const Python python =
+            python_template("keep_gradients", {{"OWNER", rewrites::text_of(call.receiver)}});
         edits.push_back(rewrite(clues, file.at(call.node), python, summary));
       }
     }

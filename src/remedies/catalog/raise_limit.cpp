@@ -31,7 +31,7 @@ std::optional<Code> own_limit(const Finding& finding, const Clues& clues, int li
   for (const Code& value : keyword_values(files_near(finding, clues), "recompile_limit")) {
     const bool is_this_one =
         value.node.is("integer") ? parse_int(value.node.text()) == limit : limit != kUsualLimit;
-    if (is_this_one && syntax::calls_in(value.node.enclosing({"call"})).front().name == "compile") {
+    if (is_this_one && syntax::call_of(value.node.enclosing({"call"})).name == "compile") {
       return value;
     }
   }
@@ -58,8 +58,7 @@ std::optional<Offer> offer_raise_limit(const Finding& finding, const Clues& clue
   std::optional<Offer> offer;
   if (const auto own =
           hit.setting == "recompile_limit" ? own_limit(finding, clues, limit) : std::nullopt) {
-    Python python = python_template("own_limit", {{"LIMIT", std::to_string(raised)}});
-    python.code = statement_with(*own, python.code);
+    const Python python = python_template("own_limit", {{"LIMIT", std::to_string(raised)}});
     offer =
         rewrite(clues, *own, python, summary)
             .value_or(prose(

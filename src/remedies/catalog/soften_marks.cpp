@@ -1,4 +1,5 @@
 #include "remedies/failures.h"
+#include "remedies/rewriting/splices.h"
 #include "remedies/user_source.h"
 
 namespace compilescope::catalog {
@@ -19,9 +20,9 @@ std::optional<Offer> rewrite_only_mark(const Finding& finding, const Clues& clue
       if (given.size() < 2 || !given[1].keyword.empty() || !given[0].stars.empty()) {
         return std::nullopt;
       }
-      Python python = python_template("soften_mark", {{"TENSOR", given[0].value.text()},
-                                                      {"DIMENSIONS", given[1].value.text()}});
-      python.code = statement_with(file.at(call.node), python.code);
+      const Python python =
+          python_template("soften_mark", {{"TENSOR", rewrites::text_of(given[0].value)},
+                                          {"DIMENSIONS", rewrites::text_of(given[1].value)}});
       edits.push_back(rewrite(clues, file.at(call.node), python, kSoftenMarksSummary));
     }
   }

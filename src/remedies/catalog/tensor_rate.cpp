@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/containers.h"
 #include "base/strings.h"
+#include "remedies/rewriting/splices.h"
 #include "remedies/user_source.h"
 
 namespace compilescope::catalog {
@@ -13,7 +15,7 @@ constexpr const char* kWhyRatesRecompile =
     "The learning rate is a constant to Dynamo while it is a Python number.";
 
 bool is_tensor(const Code& value) {
-  return value.node.is("call") && syntax::calls_in(value.node).front().name.ends_with("tensor");
+  return value.node.is("call") && syntax::call_of(value.node).name.ends_with("tensor");
 }
 
 // A tensor made from a whole number would round the rate.
@@ -85,7 +87,7 @@ std::optional<Offer> assign_tensors(const std::vector<Code>& files, const Clues&
                        });
     const std::string_view group = assignment.target.field("value").text();
     Python python = python_template(fills ? "fill_rate" : "assign_rate",
-                                    {{"GROUP", group}, {"RATE", assignment.value.text()}});
+                                    {{"GROUP", group}, {"RATE", rewrites::text_of(assignment.value)}});
     if (has_foreach && !fills) {
       python.code += "\n" + python_template("wrappers/no_foreach", {{"GROUP", group}}).code;
     }
@@ -94,7 +96,7 @@ std::optional<Offer> assign_tensors(const std::vector<Code>& files, const Clues&
         fills ? "Write the rate into the optimizer's tensor." : "Assign the rate as a tensor.");
     if (one && offer) {
       offer->advice.summary += fmt::format(" Do the same at {}.", short_place(code.place()));
-      offer->change->edits.push_back(one->change->edits.front());
+      std::ranges::move(one->change->edits, std::back_inserter(offer->change->edits));
     } else if (!offer) {
       offer = one ? std::move(one) : prose("Assign the rate as a tensor.");
       offer->why = fmt::format("{} Assigning {} at {} makes it one, in place of any tensor.",
@@ -115,14 +117,12 @@ std::optional<Offer> pass_tensor(const std::vector<Code>& files, const Clues& cl
     return std::nullopt;
   }
   const syntax::Node parameters = rates[0].node.parent().parent().first_child();
-  if (!parameters.is("call") || syntax::calls_in(parameters).front().name != "parameters") {
+  if (!parameters.is("call") || syntax::call_of(parameters).name != "parameters") {
     return std::nullopt;
   }
-  const std::string_view rate = rates[0].node.text();
-  Python python = python_template(
-      "tensor_rate",
-      {{"RATE", rates[0].node.is("float") ? std::string(rate) : fmt::format("float({})", rate)}});
-  python.code = statement_with(rates[0], python.code);
+  const std::string rate = rewrites::text_of(rates[0].node);
+  const Python python = python_template(
+      "tensor_rate", {{"RATE", rates[0].node.is("float") ? rate : fmt::format("float({})", rate)}});
   return rewrite(clues, rates[0], python, "Give the optimizer its learning rate as a tensor.");
 }
 

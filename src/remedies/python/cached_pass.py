@@ -7,6 +7,3 @@ class CachedPass(CustomGraphPass):
 
     def uuid(self):
         return get_hash_for_files((__file__,), extra=NAME)
-
-
-STATEMENT

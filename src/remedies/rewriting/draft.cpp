@@ -9,7 +9,6 @@
 #include "base/utf8.h"
 #include "remedies/break_source.h"
 #include "remedies/rewriting/definitions.h"
-#include "remedies/rewriting/splices.h"
 
 namespace compilescope::rewrites {
 namespace {
@@ -45,20 +44,6 @@ std::optional<Site> site_of(const Finding& finding, const Clues& clues) {
 std::string Site::quoted(const Node& code) const {
   return fmt::format("`{}`",
                      shorten(file.as_utf8(trim(before(code.text(), "\n"))), kLongestQuotation));
-}
-
-Splice replacing(const Node& code, std::string text) {
-  return {code.begin(), code.end(), std::move(text)};
-}
-
-Splice putting_before(const Node& statement, const std::string& lines) {
-  return {statement.begin(), statement.begin(), lines + "\n"};
-}
-
-Splice putting_after(const Node& statement, const syntax::File& file, const std::string& lines) {
-  const std::string_view last = file.line(statement.last_line());  // With any comment.
-  const auto end = static_cast<std::size_t>(last.data() - file.source().data()) + last.size();
-  return {end, end, "\n" + lines, statement.first_line()};
 }
 
 void Draft::assume(std::string_view sentence) {

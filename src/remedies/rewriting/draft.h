@@ -3,7 +3,6 @@
 // A kind of rewrite is one file, rewrites/NAME.cpp. It looks at the statement that breaks, and
 // drafts the edits and the reason why they are safe. See CONTRIBUTING.md.
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +10,7 @@
 
 #include "remedies/remedy.h"
 #include "remedies/rewriting/expressions.h"
+#include "remedies/rewriting/splices.h"
 
 namespace compilescope::rewrites {
 
@@ -29,20 +29,6 @@ struct Site {
   // For a sentence: in backticks, in UTF-8, and cut short if it is long.
   std::string quoted(const Node& code) const;
 };
-
-// Text for a range of bytes. Its later lines take the indentation of the line where it begins.
-struct Splice {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  std::string text;
-  int margin_line = 0;  // Where the indentation comes from, if not from there.
-};
-
-using Splices = std::vector<Splice>;
-
-Splice replacing(const Node& code, std::string text);
-Splice putting_before(const Node& statement, const std::string& lines);
-Splice putting_after(const Node& statement, const syntax::File& file, const std::string& lines);
 
 struct Draft {
   std::string summary;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "base/strings.h"
+#include "remedies/rewriting/expressions.h"
 
 namespace compilescope::rewrites {
 namespace {
@@ -102,13 +104,27 @@ std::string parenthesized_if(const std::string& expression,
 
 }  // namespace
 
+Splice replacing(const Node& code, std::string text) {
+  return {code.begin(), code.end(), std::move(text)};
+}
+
+Splice putting_before(const Node& statement, const std::string& lines) {
+  return {statement.begin(), statement.begin(), lines + "\n"};
+}
+
+Splice putting_after(const Node& statement, const syntax::File& file, const std::string& lines) {
+  const std::string_view last = file.line(statement.last_line());  // With any comment.
+  const auto end = static_cast<std::size_t>(last.data() - file.source().data()) + last.size();
+  return {end, end, "\n" + lines, statement.first_line()};
+}
+
 bool can_splice(const syntax::File& file, const Splices& splices) {
   const auto is_awkward = [&](const Splice& splice) {
     const int first = line_at(file, splice.begin);
     bool is_bad = false;
     file.root().walk([&](const Node& node) {
       const bool is_inside = splice.begin <= node.begin() && node.end() <= splice.end;
-      const bool starts_here = node.begin() == splice.begin && node.parent().is("block");
+      const bool starts_here = node.begin() == splice.begin && node.parent().is_any({"block", "module"});
       is_bad = is_bad || (is_inside && node.is("string") && node.last_line() > node.first_line()) ||
                (starts_here && contains(splice.text, "\n") && shares_a_line(file, node));
       return node.last_line() >= first && node.begin() <= splice.end;

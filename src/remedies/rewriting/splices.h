@@ -1,14 +1,30 @@
 #pragma once
 
-// Turns splices into edits of whole lines, and helps to write their text.
+// Edits to pieces of Python source, and how they become edits of whole lines.
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "remedies/rewriting/draft.h"
+#include "model/change.h"
+#include "remedies/rewriting/variables.h"
 
 namespace compilescope::rewrites {
+
+// Text for a range of bytes. Its later lines take the indentation of the line where it begins.
+struct Splice {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::string text;
+  int margin_line = 0;  // Where the indentation comes from, if not from there.
+};
+
+using Splices = std::vector<Splice>;
+
+Splice replacing(const Node& code, std::string text);
+Splice putting_before(const Node& statement, const std::string& lines);
+Splice putting_after(const Node& statement, const syntax::File& file, const std::string& lines);
 
 // Not if the file has a syntax error, a statement shares its line, or a string would be indented.
 bool can_splice(const syntax::File& file, const Splices& splices);

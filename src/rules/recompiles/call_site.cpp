@@ -29,7 +29,7 @@ std::string reference(const syntax::Node& node, std::string_view suffix = "") {
 bool is_assigned_compiled(const syntax::File& file, const syntax::Node& callee) {
   return std::ranges::any_of(syntax::assignments_in(file.root()), [&](const auto& assignment) {
     return assignment.target.text() == callee.text() && assignment.value.is("call") &&
-           syntax::calls_in(assignment.value).front().name == "compile";
+           syntax::call_of(assignment.value).name == "compile";
   });
 }
 
