@@ -85,7 +85,11 @@ SourceEdit edit_of(const syntax::File& file, const std::string& path, int first,
     old_lines.pop_back();
     new_lines.pop_back();
   }
-  const auto [old_start, new_start] = std::ranges::mismatch(old_lines, new_lines);
+  // No line can follow a last one that has no line end, so that one is written anew.
+  const bool is_open = !old_lines.empty() && first + std::ssize(old_lines) > file.line_count() &&
+                       !file.source().ends_with('\n');
+  const auto [old_start, new_start] = std::mismatch(
+      old_lines.begin(), old_lines.end() - (is_open ? 1 : 0), new_lines.begin(), new_lines.end());
   SourceEdit edit{path, first + static_cast<int>(old_start - old_lines.begin()),
                   static_cast<int>(old_lines.end() - old_start)};
   for (auto line = new_start; line != new_lines.end(); ++line) {
