@@ -12,11 +12,8 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+using syntax::is_import;
 using syntax::Node;
-
-bool is_import(const Node& statement) {
-  return statement.is_any({"import_statement", "import_from_statement", "future_import_statement"});
-}
 
 bool imports_torch(const Node& statement) {
   return is_import(statement) &&

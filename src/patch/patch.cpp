@@ -11,6 +11,7 @@
 #include "base/output.h"
 #include "base/strings.h"
 #include "input/file.h"
+#include "job/system.h"
 #include "remedies/python_code.h"
 
 namespace compilescope {
@@ -20,10 +21,6 @@ namespace fs = std::filesystem;
 
 std::optional<std::string> text_of(const fs::path& path) {
   return fs::exists(path) ? std::optional(read_file(path)) : std::nullopt;
-}
-
-bool lies_in(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
 // A change without code has only its edits in which to state what it assumes.
@@ -88,6 +85,18 @@ std::string imports_from(const fs::path& folder, const std::vector<AddedModule>&
     }
   }
   return code;
+}
+
+// The variables that do all that the changes' code does; empty if some code has none.
+std::map<std::string, std::string> environment_of(const std::vector<Change>& changes) {
+  std::map<std::string, std::string> environment;
+  for (const Change& change : changes) {
+    if (change.environment.empty() && !change.code.empty()) {
+      return {};
+    }
+    environment.insert(change.environment.begin(), change.environment.end());
+  }
+  return environment;
 }
 
 }  // namespace
@@ -180,7 +189,7 @@ PatchRecord Patch::write(const fs::path& diff_file) const {
   // git and patch refuse a path that leads out of the folder where they run.
   const auto holds_all = [&](const fs::path& folder) {
     return std::ranges::all_of(files_,
-                               [&](const auto& file) { return lies_in(file.first, folder); });
+                               [&](const auto& file) { return is_within(file.first.native(), folder.native()); });
   };
   fs::path base = fs::current_path();
   if (!holds_all(base)) {
@@ -241,17 +250,6 @@ void Patch::apply() const {
       fs::permissions(path, permissions);
     }
   }
-}
-
-std::map<std::string, std::string> environment_of(const std::vector<Change>& changes) {
-  std::map<std::string, std::string> environment;
-  for (const Change& change : changes) {
-    if (change.environment.empty() && !change.code.empty()) {
-      return {};
-    }
-    environment.insert(change.environment.begin(), change.environment.end());
-  }
-  return environment;
 }
 
 }  // namespace compilescope

@@ -53,7 +53,4 @@ class Patch {
   std::map<std::string, std::string> environment_;
 };
 
-// The variables that do all that the changes' code does; empty if some code has none.
-std::map<std::string, std::string> environment_of(const std::vector<Change>& changes);
-
 }  // namespace compilescope

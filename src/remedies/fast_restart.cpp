@@ -57,11 +57,6 @@ bool has_fast_restart(const JobFacts& facts, std::string_view module) {
   });
 }
 
-bool adds_fast_restart(const std::vector<Change>& changes, std::string_view module) {
-  return std::ranges::any_of(
-      changes, [&](const Change& change) { return change.modules.contains(package_file(module)); });
-}
-
 std::vector<Offer> offer_for_restart(const Clues& clues, const Setting& setting,
                                      std::string_view value, const std::string& summary) {
   std::optional<Offer> offer = unadvised(set(clues, setting, value, summary));

@@ -19,9 +19,8 @@ Change fast_restart_change(std::string_view module, std::string summary);
 std::vector<Offer> offer_fast_restart(const Clues& clues, std::string_view module,
                                       std::string summary, std::string assumption = "");
 
-// Whether the job's own source, or else one of `changes`, brings in the module.
+// Whether the job has imported the module.
 bool has_fast_restart(const JobFacts& facts, std::string_view module);
-bool adds_fast_restart(const std::vector<Change>& changes, std::string_view module);
 
 // For a setting that only later starts gain from. Empty where set() is.
 std::vector<Offer> offer_for_restart(const Clues& clues, const Setting& setting,

@@ -84,10 +84,6 @@ void add_imports(const Node& statement, std::vector<Import>& imports) {
   }
 }
 
-bool is_import(const Node& node) {
-  return node.is_any({"import_statement", "import_from_statement", "future_import_statement"});
-}
-
 // The part of `node` that says which names it binds, if any.
 Node target_of(const Node& node) {
   if (node.is("for_statement") || (node.is("assignment") && node.field("right"))) {
@@ -203,6 +199,10 @@ std::vector<Assignment> assignments_in(const Node& node) {
     return true;
   });
   return assignments;
+}
+
+bool is_import(const Node& node) {
+  return node.is_any({"import_statement", "import_from_statement", "future_import_statement"});
 }
 
 std::vector<Import> imports_in(const Node& node) {

@@ -77,6 +77,7 @@ struct Import {
   std::string_view bound_name;  // Empty for `*`.
 };
 
+bool is_import(const Node& node);
 std::vector<Import> imports_in(const Node& node);
 
 // The names that code put before the statement at `line` could use, built-ins aside: what is bound

@@ -103,17 +103,14 @@ Splices asserting_while_compiling(const Node& statement, const std::string& asse
   if (!statement.field("alternative")) {
     return {{statement.begin(), statement.begin(), head + "\nel"}};
   }
-  const Node condition = statement.field("condition");
-  return {putting_before(statement, head),
-          replacing(condition,
-                    fmt::format("not {} and {}", kIsCompiling, conjunct(text_of(condition))))};
+  return {putting_before(statement, head), false_while_compiling(statement.field("condition"))};
 }
 
 std::optional<Draft> draft_assert_in_graph(const Site& site) {
   const std::optional<Check> check = check_at(site.statement);
   // Those end a loop or the job on purpose.
   if (!check || contains_any(check->exception, {"Stop", "Exit", "Interrupt"}) ||
-      site.finding.break_kind > BreakKind::kDataDependentBranch ||
+      !site.needs_elements() ||
       (site.message != nullptr && tests_a_symbolic_number(*site.message) &&
        !tests_elements(check->fails.node))) {
     return std::nullopt;

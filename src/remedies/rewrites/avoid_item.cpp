@@ -21,7 +21,7 @@ std::optional<Draft> draft_avoid_item(const Site& site) {
   for (const Operation& read : operations_in(site.statement)) {
     const bool is_float = read.is_pythons && read.name == "float" && is_tensor(read.subject);
     if (read.name != "item" && !is_float) {
-      if (read.effect == Effect::kConversion && (!read.is_pythons || is_tensor(read.subject))) {
+      if (converts_elements(read)) {
         return std::nullopt;
       }
       continue;

@@ -125,8 +125,7 @@ std::optional<Draft> decide_by_rate(const Site& site, const Node& comparison) {
 
 std::optional<Draft> draft_constant_branch(const Site& site) {
   // `not tensor` outside a test counts as a builtin.
-  if (site.finding.break_kind > BreakKind::kDataDependentBranch &&
-      site.finding.break_kind != BreakKind::kBuiltin) {
+  if (!site.needs_elements() && !site.has_break({BreakKind::kBuiltin})) {
     return std::nullopt;
   }
   Nodes comparisons;

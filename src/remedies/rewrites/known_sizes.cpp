@@ -26,7 +26,7 @@ bool may_come_from_sizes(const Node& code) {
 }
 
 std::optional<Draft> draft_known_sizes(const Site& site) {
-  if (site.finding.break_kind > BreakKind::kDataDependentShape ||
+  if (!site.has_break({BreakKind::kScalarRead, BreakKind::kDataDependentShape}) ||
       !site.statement.is_any({"expression_statement", "return_statement"})) {
     return std::nullopt;
   }

@@ -72,7 +72,6 @@ std::optional<Draft> draft_mask_shortcut(const Site& site) {
   if (!uniform.mask || !only_drops(branch, uniform.mask)) {
     return std::nullopt;
   }
-  const Node condition = branch.field("condition");
   const std::string_view mask = uniform.mask.text();
   std::string guards;
   for (std::size_t i = 0; i + 1 < clauses.size(); ++i) {
@@ -83,8 +82,7 @@ std::optional<Draft> draft_mask_shortcut(const Site& site) {
                   "The shortcut is only taken for a mask that hides nothing, and all that "
                   "the file does with such a mask leaves its tensors as None would."};
   if (uniform.is_exact) {
-    draft.splices = {replacing(
-        condition, fmt::format("not {} and {}", kIsCompiling, conjunct(text_of(condition))))};
+    draft.splices = {false_while_compiling(branch.field("condition"))};
   } else {
     // The old code took a mask of halves for one of ones.
     const std::optional<Test> test = test_of(clauses.back(), site.facts());

@@ -175,8 +175,7 @@ class SizeRewriter {
 };
 
 std::optional<Draft> draft_python_sizes(const Site& site) {
-  if (site.finding.break_kind > BreakKind::kDataDependentBranch &&
-      site.finding.break_kind != BreakKind::kOther) {
+  if (!site.needs_elements() && !site.has_break({BreakKind::kOther})) {
     return std::nullopt;
   }
   const SizeTranslator translator(site.facts());

@@ -32,8 +32,7 @@ std::optional<Draft> draft_skip_when_compiling(const Site& site) {
                              condition ? "branch" : "line", logs ? "logs" : "checks for errors",
                              function ? site.file.as_utf8(function->qualified_name()) : "here"),
       .why_safe = "It computes nothing that the job uses, and eager code still runs it.",
-      .splices = {condition ? replacing(condition, fmt::format("not {} and {}", kIsCompiling,
-                                                               conjunct(text_of(condition))))
+      .splices = {condition ? false_while_compiling(condition)
                             : replacing(statement, fmt::format("if not {}:\n{}", kIsCompiling,
                                                                indented(text_of(statement))))}};
   if (!logs) {

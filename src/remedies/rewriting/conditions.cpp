@@ -10,11 +10,6 @@
 namespace compilescope::rewrites {
 namespace {
 
-bool converts_elements(const Operation& operation) {
-  return operation.effect == Effect::kConversion &&
-         (!operation.is_pythons || is_tensor(operation.subject));
-}
-
 Nodes leaves_of(const Node& condition) {
   const Node node = bare(condition);
   if (!node.is_any({"boolean_operator", "not_operator"})) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/containers.h"
 #include "base/strings.h"
 #include "base/utf8.h"
 #include "remedies/break_source.h"
@@ -41,6 +42,15 @@ std::optional<Site> site_of(const Finding& finding, const Clues& clues) {
 
 }  // namespace
 
+bool Site::has_break(std::initializer_list<BreakKind> kinds) const {
+  return has(kinds, finding.break_kind);
+}
+
+bool Site::needs_elements() const {
+  return has_break(
+      {BreakKind::kScalarRead, BreakKind::kDataDependentShape, BreakKind::kDataDependentBranch});
+}
+
 std::string Site::quoted(const Node& code) const {
   return fmt::format("`{}`",
                      shorten(file.as_utf8(trim(before(code.text(), "\n"))), kLongestQuotation));
@@ -50,6 +60,11 @@ void Draft::assume(std::string_view sentence) {
   if (!contains(assumption, sentence)) {
     assumption += fmt::format("{}{}", assumption.empty() ? "" : " ", sentence);
   }
+}
+
+Splice false_while_compiling(const Node& condition) {
+  return replacing(condition,
+                   fmt::format("not {} and {}", kIsCompiling, conjunct(text_of(condition))));
 }
 
 Draft refusal(std::string_view reason, std::string_view decision) {

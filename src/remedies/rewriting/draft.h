@@ -3,6 +3,7 @@
 // A kind of rewrite is one file, rewrites/NAME.cpp. It looks at the statement that breaks, and
 // drafts the edits and the reason why they are safe. See CONTRIBUTING.md.
 
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,9 @@ struct Site {
   const GraphBreak* message = nullptr;
 
   const JobFacts& facts() const { return clues.facts; }
+  bool has_break(std::initializer_list<BreakKind> kinds) const;
+  // Whether Dynamo stopped here for want of a tensor's elements.
+  bool needs_elements() const;
   // For a sentence: in backticks, in UTF-8, and cut short if it is long.
   std::string quoted(const Node& code) const;
 };
@@ -44,6 +48,9 @@ struct Draft {
 
   void assume(std::string_view sentence);
 };
+
+// Makes a condition false while Dynamo traces, without evaluating it.
+Splice false_while_compiling(const Node& condition);
 
 // For a near miss. `reason` is a clause, and `decision` follows "Decide".
 Draft refusal(std::string_view reason, std::string_view decision);

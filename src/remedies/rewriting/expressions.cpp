@@ -85,6 +85,12 @@ bool is_never_empty(const Node& tensor, const Nodes& tested) {
   });
 }
 
+// Numerals, slices, None and `...`: what gives a view, whatever the elements are.
+bool is_plain_index(const Node& index, const JobFacts& facts) {
+  return index.is_any({"none", "ellipsis"}) || is_number(index, facts) ||
+         (index.is("slice") && std::ranges::none_of(index.children(), is_tensor));
+}
+
 bool may_raise(const Node& node, const Nodes& tested, const JobFacts& facts) {
   if (node.is("subscript")) {
     const Node whole = node.field("value");
@@ -132,11 +138,6 @@ Nodes indices_of(const Node& node) {
   Nodes parts = node.is("subscript") ? node.children() : Nodes{Node()};
   parts.erase(parts.begin());
   return parts;
-}
-
-bool is_plain_index(const Node& index, const JobFacts& facts) {
-  return index.is_any({"none", "ellipsis"}) || is_number(index, facts) ||
-         (index.is("slice") && std::ranges::none_of(index.children(), is_tensor));
 }
 
 const ModuleAttribute* attribute_of(const Node& node, const JobFacts& facts) {
@@ -254,6 +255,11 @@ bool is_shape(const Node& node, const JobFacts& facts) {
   return value.field("attribute").text() == "shape" ||
          (operation.name == "size" && operation.arguments.empty()) ||
          (value.field("subscript").is("slice") && is_shape(value.field("value"), facts));
+}
+
+bool converts_elements(const Operation& operation) {
+  return operation.effect == Effect::kConversion &&
+         (!operation.is_pythons || is_tensor(operation.subject));
 }
 
 bool ignores_elements(const Node& read) {

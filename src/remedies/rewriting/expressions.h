@@ -15,8 +15,6 @@ std::string_view operator_of(const Node& node);
 bool is_numeral(const Node& node);  // With its sign.
 // Of a subscript.
 Nodes indices_of(const Node& node);
-// Numerals, slices, None and `...`: what gives a view, whatever the elements are.
-bool is_plain_index(const Node& index, const JobFacts& facts);
 
 // What the trial saw in `self.name`; null if it did not look, or for any other expression.
 const ModuleAttribute* attribute_of(const Node& node, const JobFacts& facts);
@@ -29,6 +27,8 @@ bool has_no_dimension(const Node& node, const JobFacts& facts);
 bool is_number(const Node& node, const JobFacts& facts);
 // x.shape, x.size(), a slice of either, or a list of numbers.
 bool is_shape(const Node& node, const JobFacts& facts);
+// Such as x.item() or float(x): it gives Python a value from a tensor's elements.
+bool converts_elements(const Operation& operation);
 // Whether a read only asks for a size, a dtype or the like.
 bool ignores_elements(const Node& read);
 
