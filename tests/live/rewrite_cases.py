@@ -162,6 +162,14 @@ def mask_shortcut(pick):
     "z = x * 1\nif mask.any():\n    z[mask] = 0\n    self.calls += 1\nreturn z",
     "parts = [x.sum(-1)]\nif mask.any():\n    parts.append(y.t()[:, mask].sum(-1))\nreturn torch.cat(parts)",
     "z = x * 1\nn = 0\nif mask.any():\n    z[mask] = 0\n    n = 1\nreturn z + n",
+    """z = x * 1
+if mask.any():
+    if self.off:
+        chosen = ~mask
+    else:
+        chosen = mask
+    z[chosen] = 0
+return z""",
 )
 def empty_shortcut(pick):
     return pick(
@@ -190,6 +198,12 @@ return x""",
 z = x * 1
 for e in routes.any(dim=1).nonzero():
     z = z * 2
+return z""",
+    """routes = torch.stack([mask, ~mask])
+z = x * 1
+for e in routes.any(dim=1).nonzero()[:1]:
+    (rows,) = torch.where(routes[e[0]])
+    z.index_add_(0, rows, y[rows])
 return z""",
 )
 def all_experts(pick):

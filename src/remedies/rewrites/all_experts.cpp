@@ -32,8 +32,7 @@ std::optional<Hits> hits_of(const Node& iterable) {
   Node node = hits.whole;
   Operation operation = operation_of(node);
   for (; operation.is_any({"flatten", "reshape", "squeeze", "tolist", "view"}) ||
-         (node.is("subscript") && node.field("subscript").is("slice") &&
-          indices_of(node).size() == 1);
+         (node.field("subscript").text() == ":" && indices_of(node).size() == 1);
        operation = operation_of(node)) {
     hits.is_flat = hits.is_flat || (operation.node && operation.name != "tolist");
     node = operation.node ? operation.subject : bare(node.field("value"));

@@ -48,6 +48,8 @@ class IdleProof {
   }
 
  private:
+  using NameSet = std::set<std::string_view>;
+
   // A `continue`, where the region is the rest of its loop's body.
   bool skips_only_idle_work(const Node& statement) const {
     return statement.is("continue_statement") &&
@@ -61,11 +63,13 @@ class IdleProof {
   // Afterwards only that is known to be empty which both sides leave so.
   bool is_idle_on_each_side(const Node& branch) {
     const Node other = branch.field("alternative");
-    const std::set<std::string_view> at_start = rowless_;
+    const auto at_start = std::pair(rowless_, masks_);
     bool is_so = are_idle(branch.field("consequence"));
-    const std::set<std::string_view> after_first = std::exchange(rowless_, at_start);
+    const NameSet first_rowless = std::exchange(rowless_, at_start.first);
+    const NameSet first_masks = std::exchange(masks_, at_start.second);
     is_so = is_so && (!other || (other.is("else_clause") && are_idle(other.field("body"))));
-    std::erase_if(rowless_, [&](std::string_view name) { return !after_first.contains(name); });
+    std::erase_if(rowless_, [&](std::string_view name) { return !first_rowless.contains(name); });
+    std::erase_if(masks_, [&](std::string_view name) { return !first_masks.contains(name); });
     return is_so;
   }
 
@@ -264,8 +268,8 @@ class IdleProof {
   const Site& site_;
   const Nodes& region_;
   Draft& draft_;
-  std::set<std::string_view> rowless_;
-  std::set<std::string_view> masks_;
+  NameSet rowless_;
+  NameSet masks_;
 };
 
 }  // namespace
