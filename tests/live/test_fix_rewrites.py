@@ -46,7 +46,7 @@ def test_a_refused_input_still_fails_under_inductor(tmp_path):
     [
         ("Switched", {"cond-branch"}),
         ("Experts", {"all-experts", "capture-shapes"}),
-        ("Changing", {"dynamic-sizes", "eager-first-call"}),
+        ("Changing", {"number-in-buffer", "eager-first-call"}),
     ],
 )
 def test_a_model_ends_in_one_graph(tmp_path, model, kept):

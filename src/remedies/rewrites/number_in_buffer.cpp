@@ -56,7 +56,7 @@ std::optional<Offer> offer_number_in_buffer(const Finding& finding, const Clues&
   const Node value = first->node.parent().field("right");
   const Site site{clues, finding, *first->file, first->path, statement_of(first->node)};
   // A buffer follows the module to its device, but also to float16, which a rate must not.
-  bool is_count = !contains_any(value.text(), {".", "e"});
+  bool is_count = value.find_all("float").empty();
   Draft draft{.summary = "Keep the number in a tensor.",
               .why_safe =
                   "Your files only count it up and compute tensors from it, which a tensor "

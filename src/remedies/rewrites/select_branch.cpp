@@ -45,10 +45,7 @@ std::optional<Draft> obstacle_in(const Site& site, const Branch& branch, const N
   // The gradient of such a tensor could not be held back.
   const auto opens_a_container = [&](const Node& lookup) {
     const Node whole = lookup.field("value");
-    const ModuleAttribute* seen = attribute_of(whole, site.facts());
-    const bool holds_tensor = seen != nullptr && (seen->kind == ModuleAttribute::Kind::kTensor ||
-                                                  seen->kind == ModuleAttribute::Kind::kParameter);
-    return !holds_tensor && !is_tensor(whole) && !is_shape(whole, site.facts()) &&
+    return !was_seen_as_tensor(whole, site.facts()) && !is_tensor(whole) && !is_shape(whole, site.facts()) &&
            indices_of(lookup).size() == 1 && !lookup.field("subscript").is("none");
   };
   const Steps whole{branch.step};

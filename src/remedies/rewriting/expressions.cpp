@@ -150,6 +150,12 @@ const ModuleAttribute* attribute_of(const Node& node, const JobFacts& facts) {
   return found == facts.attributes.end() ? nullptr : &found->second;
 }
 
+bool was_seen_as_tensor(const Node& node, const JobFacts& facts) {
+  const ModuleAttribute* seen = attribute_of(node, facts);
+  return seen != nullptr && (seen->kind == ModuleAttribute::Kind::kTensor ||
+                             seen->kind == ModuleAttribute::Kind::kParameter);
+}
+
 Nodes values_in_class(const Node& attribute) {
   Nodes values;
   if (attribute.field("object").text() == "self") {

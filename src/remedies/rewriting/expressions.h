@@ -18,6 +18,7 @@ Nodes indices_of(const Node& node);
 
 // What the trial saw in `self.name`; null if it did not look, or for any other expression.
 const ModuleAttribute* attribute_of(const Node& node, const JobFacts& facts);
+bool was_seen_as_tensor(const Node& node, const JobFacts& facts);
 // All that its class assigns to `self.name`.
 Nodes values_in_class(const Node& attribute);
 

@@ -43,7 +43,7 @@ class NumberFollower {
     if (!has(std::array{"+"sv, "-"sv, "*"sv, "/"sv, "**"sv}, sign) ||
         other.is_any({"list", "tuple", "string"})) {
       uses.needs_python = statement_of(use);
-    } else if (!other || !is_tensor(other) || is_followed(other)) {
+    } else if (!gives_tensor(other) || is_followed(other)) {
       const bool is_padded = operator_of(bare(use)) == "+" || operation_of(use).name == "max";
       uses.divisor = sign == "/" && is_right && !is_padded ? outer : uses.divisor;
       uses.is_computed_with = true;
@@ -99,6 +99,19 @@ class NumberFollower {
     return std::ranges::all_of(call.arguments, [&](const syntax::Argument& bound) {
       return lies_in(use, bound.value) || is_followed(bound.value);
     });
+  }
+
+  // By the source, or by what the trial saw in a module: a tensor, or a layer of PyTorch's own.
+  bool gives_tensor(const Node& code) const {
+    const Node value = resolved(code);
+    if (value.is_any({"binary_operator", "unary_operator"})) {
+      return is_tensor(code) || std::ranges::any_of(value.children(), [&](const Node& side) {
+               return gives_tensor(side);
+             });
+    }
+    const ModuleAttribute* layer = attribute_of(value.field("function"), facts_);
+    return is_tensor(code) || was_seen_as_tensor(value, facts_) ||
+           (layer != nullptr && layer->has_parameters && layer->other_callees.empty());
   }
 
   bool is_followed(const Node& code) const {
