@@ -27,6 +27,43 @@ const std::vector<Remedy>& all_remedies() {
   return remedies;
 }
 
+// What one remedy has to say about one finding.
+struct Opinion {
+  const Remedy* remedy = nullptr;
+  Advice advice;
+  std::string why;
+  bool needs_unsafe = false;
+};
+
+void add_opinions(Finding& finding, std::vector<Opinion> opinions) {
+  std::ptrdiff_t leading = 0;
+  bool is_idiom = false;
+  bool has_safe_lead = false;
+  std::string obstacle;
+  for (Opinion& opinion : opinions) {
+    if (opinion.advice.summary.empty()) {
+      obstacle = obstacle.empty() ? opinion.why : obstacle;
+      continue;
+    }
+    const Preference preference = opinion.remedy->preference;
+    // A boundary is only moved where no rewrite would take the break away.
+    const bool is_outdone = opinion.remedy->round == Round::kBoundaries &&
+                            std::ranges::any_of(finding.advice, &Advice::is_rewrite);
+    if (is_outdone || (is_idiom && has(kGeneral, preference))) {
+      continue;
+    }
+    const bool leads = preference <= Preference::kBest;
+    is_idiom = is_idiom || preference == Preference::kIdiom;
+    has_safe_lead = has_safe_lead || (leads && !opinion.needs_unsafe);
+    add_paragraph(finding.detail, opinion.why);
+    finding.advice.insert(leads ? finding.advice.begin() + leading++ : finding.advice.end(),
+                          std::move(opinion.advice));
+  }
+  if (!has_safe_lead && !obstacle.empty()) {
+    finding.advice.insert(finding.advice.begin() + leading, {obstacle});
+  }
+}
+
 }  // namespace
 
 std::vector<Change> propose(Round round, const Symptoms& symptoms) {
@@ -60,40 +97,18 @@ std::vector<Change> propose(Round round, const Symptoms& symptoms) {
 void add_advice(Report& report, const SourceFiles& sources) {
   const JobFacts no_facts;
   const std::vector<Change> no_cures;
-  std::map<const Finding*, std::vector<std::pair<const Remedy*, Offer>>> offers;
+  std::map<const Finding*, std::vector<Opinion>> opinions;
   for (const Remedy& remedy : all_remedies()) {
     for (Offer& offer : remedy.offers({{report, no_facts, no_cures}, sources})) {
       offer.advice.remedy = remedy.id;
-      for (const Finding* finding : std::exchange(offer.findings, {})) {
-        offers[finding].push_back({&remedy, {offer.advice, {}, offer.why}});
+      const bool needs_unsafe = offer.change && !offer.change->assumption.empty();
+      for (const Finding* finding : offer.findings) {
+        opinions[finding].push_back({&remedy, offer.advice, offer.why, needs_unsafe});
       }
     }
   }
   for (Finding& finding : report.findings) {
-    std::ptrdiff_t leading = 0;
-    bool is_idiom = false;
-    std::string obstacle;
-    for (auto& [remedy, offer] : offers[&finding]) {
-      const Preference preference = remedy->preference;
-      if (offer.advice.summary.empty()) {
-        obstacle = obstacle.empty() ? offer.why : obstacle;
-        continue;
-      }
-      // A boundary is only moved where no rewrite would take the break away.
-      const bool is_outdone = offer.advice.is_rewrite && remedy->round == Round::kBoundaries &&
-                              std::ranges::any_of(finding.advice, &Advice::is_rewrite);
-      if (is_outdone || (is_idiom && has(kGeneral, preference))) {
-        continue;
-      }
-      is_idiom = is_idiom || preference == Preference::kIdiom;
-      add_paragraph(finding.detail, offer.why);
-      finding.advice.insert(preference <= Preference::kBest ? finding.advice.begin() + leading++
-                                                            : finding.advice.end(),
-                            std::move(offer.advice));
-    }
-    if (leading == 0 && !obstacle.empty()) {
-      finding.advice.insert(finding.advice.begin(), {obstacle});
-    }
+    add_opinions(finding, std::move(opinions[&finding]));
   }
 }
 

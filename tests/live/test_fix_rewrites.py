@@ -67,6 +67,7 @@ def test_a_layer_that_keeps_statistics_is_left_alone(tmp_path):
     result = fix(tmp_path, MODELS, "Normalized", flags=["--unsafe"])
     assert not result.json["rewrites"]
     assert result.json["after"]["totals"]["break_sites"] == 1
+    assert "No rewrite is safe as it stands: `self.high(x)` may keep state" in result.text
 
 
 @pytest.mark.slow
