@@ -188,8 +188,8 @@ PatchRecord Patch::write(const fs::path& diff_file) const {
   }
   // git and patch refuse a path that leads out of the folder where they run.
   const auto holds_all = [&](const fs::path& folder) {
-    return std::ranges::all_of(files_,
-                               [&](const auto& file) { return is_within(file.first.native(), folder.native()); });
+    return std::ranges::all_of(
+        files_, [&](const auto& file) { return is_within(file.first.native(), folder.native()); });
   };
   fs::path base = fs::current_path();
   if (!holds_all(base)) {

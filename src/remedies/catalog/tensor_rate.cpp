@@ -86,8 +86,9 @@ std::optional<Offer> assign_tensors(const std::vector<Code>& files, const Clues&
                          return is_same_for_all_groups(one.second);
                        });
     const std::string_view group = assignment.target.field("value").text();
-    Python python = python_template(fills ? "fill_rate" : "assign_rate",
-                                    {{"GROUP", group}, {"RATE", rewrites::text_of(assignment.value)}});
+    Python python =
+        python_template(fills ? "fill_rate" : "assign_rate",
+                        {{"GROUP", group}, {"RATE", rewrites::text_of(assignment.value)}});
     if (has_foreach && !fills) {
       python.code += "\n" + python_template("wrappers/no_foreach", {{"GROUP", group}}).code;
     }

@@ -45,8 +45,9 @@ std::optional<Draft> obstacle_in(const Site& site, const Branch& branch, const N
   // The gradient of such a tensor could not be held back.
   const auto opens_a_container = [&](const Node& lookup) {
     const Node whole = lookup.field("value");
-    return !was_seen_as_tensor(whole, site.facts()) && !is_tensor(whole) && !is_shape(whole, site.facts()) &&
-           indices_of(lookup).size() == 1 && !lookup.field("subscript").is("none");
+    return !was_seen_as_tensor(whole, site.facts()) && !is_tensor(whole) &&
+           !is_shape(whole, site.facts()) && indices_of(lookup).size() == 1 &&
+           !lookup.field("subscript").is("none");
   };
   const Steps whole{branch.step};
   for (const Step* step : assignments_of(whole)) {

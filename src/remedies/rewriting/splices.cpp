@@ -128,7 +128,8 @@ bool can_splice(const syntax::File& file, const Splices& splices) {
     bool is_bad = false;
     file.root().walk([&](const Node& node) {
       const bool is_inside = splice.begin <= node.begin() && node.end() <= splice.end;
-      const bool starts_here = node.begin() == splice.begin && node.parent().is_any({"block", "module"});
+      const bool starts_here =
+          node.begin() == splice.begin && node.parent().is_any({"block", "module"});
       is_bad = is_bad || (is_inside && node.is("string") && node.last_line() > node.first_line()) ||
                (starts_here && contains(splice.text, "\n") && shares_a_line(file, node));
       return node.last_line() >= first && node.begin() <= splice.end;
