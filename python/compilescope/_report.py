@@ -92,12 +92,13 @@ class Compile:
 
 @dataclass(frozen=True)
 class Step:
-    """One step on one rank, counted from 0."""
+    """One step on one rank, counted from 0, or `count` uneventful steps of a long run together."""
 
     index: int
     rank: int | None
     seconds: float
     compiles: int
+    count: int = 1
 
 
 @dataclass(frozen=True)
@@ -164,7 +165,7 @@ def load(
         ranks=[_build(RankTotals, r, totals=_build(Totals, r["totals"])) for r in data["ranks"]],
         findings=[_finding(entry) for entry in data["findings"]],
         compiles=[_build(Compile, c, location=_location(c)) for c in data["compiles"]],
-        steps=[_build(Step, entry) for entry in data["steps"] or ()],
+        steps=[_build(Step, entry, count=entry.get("count", 1)) for entry in data["steps"] or ()],
         warnings=[_build(EvidenceWarning, entry) for entry in data["warnings"]],
         data=data,
         _source_flags=source_flags,

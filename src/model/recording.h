@@ -35,7 +35,8 @@ enum class Bottleneck : std::uint8_t { kHost, kDevice, kBoth };
 
 std::string_view to_string(Bottleneck bottleneck);
 
-// Each step begins where the one before it ends; the first, at the first compiled call.
+// Each step begins where the one before it ends, unless a server was idle in between; the first, at
+// the first compiled call. In a long run, one of these may be a fold of many uneventful steps.
 struct Step {
   int index = 0;
   double start = 0;  // Seconds since the epoch.
@@ -46,10 +47,21 @@ struct Step {
   bool has_setup = false;    // It autotuned, or warmed up or recorded a CUDA graph.
   // How long after the host the device finished the step. Where known, `seconds` includes that.
   std::optional<double> device_lag;
+  bool is_during_compile = false;  // One that another thread began in an earlier step.
+  int count = 1;                   // More in a fold, whose `seconds` are their sum.
+  // Of those steps, how many begin a request, and how many go on with one, as tokens do.
+  int requests = 0;
+  int continuations = 0;
 
+  bool is_fold() const { return count > 1; }
+  int last_index() const { return index + (count - 1); }
   bool has_compiled() const { return compiles > 0 || compiled_backward; }
-  bool has_prepared() const { return has_compiled() || has_setup; }
+  bool has_prepared() const { return has_compiled() || has_setup || is_during_compile; }
 };
+
+inline int count_steps(const std::vector<Step>& steps) {
+  return steps.empty() ? 0 : steps.back().last_index() + 1;
+}
 
 // A function as the live process knew it.
 struct KnownFunction {
@@ -108,6 +120,8 @@ struct StepSummary {
   // These are empty if the job was still compiling when it ended.
   std::optional<double> warmup_seconds;  // Of the steps before `steady_from`.
   std::optional<int> steady_from;
+  bool is_settled = false;  // It stayed quiet for long enough that a compile now would be late.
+  int requests = 0;
   std::optional<double> steady_step_seconds;  // The median, and then the quartiles.
   std::optional<double> steady_step_low;
   std::optional<double> steady_step_high;

@@ -43,8 +43,9 @@ std::vector<Slice> step_slices(const Process& process) {
   for (std::size_t i = 0; process.recording && i < process.recording->steps.size(); ++i) {
     const Step& step = process.recording->steps[i];
     const double start = std::round(step.start * kMicroseconds);
-    slices.push_back({fmt::format("step {}", step.index), "step", start,
-                      start + std::round(step.seconds * kMicroseconds)});
+    slices.push_back({step.is_fold() ? fmt::format("steps {}-{}", step.index, step.last_index())
+                                     : fmt::format("step {}", step.index),
+                      "step", start, start + std::round(step.seconds * kMicroseconds)});
   }
   return slices;
 }

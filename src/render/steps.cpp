@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <numeric>
 #include <span>
 
 #include "base/statistics.h"
@@ -93,6 +94,9 @@ std::string_view remark_on(const Step& step) {
   if (step.has_setup) {
     return "autotuned or recorded a CUDA graph";
   }
+  if (step.is_during_compile && !step.has_compiled()) {
+    return "another thread was compiling";
+  }
   return step.is_profiled ? "profiled" : "";
 }
 
@@ -110,18 +114,29 @@ std::string failure_line(const Run& run, int exit_status) {
 
 std::vector<std::string> step_row(std::span<const Step> steps) {
   const Step& first = steps.front();
-  if (steps.size() == 1) {
+  if (steps.size() == 1 && !first.is_fold()) {
     return {std::to_string(first.index), format_duration(first.seconds),
             std::to_string(first.compiles), std::string(remark_on(first))};
   }
+  const std::string range = fmt::format("{}-{}", first.index, steps.back().last_index());
   std::vector<double> seconds;
   for (const Step& step : steps) {
     seconds.push_back(step.seconds);
   }
-  return {fmt::format("{}-{}", first.index, steps.back().index), format_duration(median(seconds)),
-          "0",
-          fmt::format("{}median; the slowest took {}", first.is_profiled ? "profiled; " : "",
+  if (std::ranges::any_of(steps, &Step::is_fold)) {
+    const double sum = std::accumulate(seconds.begin(), seconds.end(), 0.0);
+    return {range, format_duration(sum / (steps.back().last_index() - first.index + 1)), "0",
+            "mean"};
+  }
+  return {range, format_duration(median(seconds)), "0",
+          fmt::format("{}{}median; the slowest took {}", remark_on(first),
+                      remark_on(first).empty() ? "" : "; ",
                       format_duration(std::ranges::max(seconds)))};
+}
+
+bool are_alike(const Step& one, const Step& other) {
+  return !one.has_compiled() && !other.has_compiled() && !one.has_setup &&
+         remark_on(one) == remark_on(other);
 }
 
 std::vector<std::vector<std::string>> step_rows(std::span<const Step> steps) {
@@ -129,8 +144,7 @@ std::vector<std::vector<std::string>> step_rows(std::span<const Step> steps) {
   std::vector<std::vector<std::string>> rows;
   while (!steps.empty()) {
     std::size_t size = 1;
-    while (folds && !steps[0].has_prepared() && size < steps.size() &&
-           !steps[size].has_prepared() && steps[size].is_profiled == steps[0].is_profiled) {
+    while (folds && size < steps.size() && are_alike(steps[0], steps[size])) {
       ++size;
     }
     rows.push_back(step_row(steps.first(size)));
@@ -160,6 +174,7 @@ void write_summary(JsonWriter& json, const StepSummary& summary) {
   json.object([&] {
     json.field("steps", summary.steps);
     json.field("source", to_string(summary.source));
+    json.field("requests", summary.requests > 0 ? std::optional(summary.requests) : std::nullopt);
     json.seconds_field("warmup_seconds", summary.warmup_seconds);
     json.field("steady_from", summary.steady_from);
     json.field("steady_steps", summary.steady_steps);
@@ -185,7 +200,16 @@ void write_step(JsonWriter& json, const Step& step, const Process& process, std:
     json.seconds_field("start", step.start);
     json.seconds_field("seconds", step.seconds);
     json.field("compiles", step.compiles);
-    // Left out when false, as a run may have a million steps.
+    // Left out when they say nothing, as a run may list thousands of steps on each rank.
+    if (step.is_fold()) {
+      json.field("count", step.count);
+    }
+    if (step.requests > 0) {
+      json.field("requests", step.requests);
+    }
+    if (step.is_during_compile) {
+      json.field("during_compile", true);
+    }
     if (step.compiled_backward) {
       json.field("compiled_backward", true);
     }
@@ -221,6 +245,10 @@ std::vector<std::string> step_summary_lines(const Report& report) {
   std::vector<std::string> lines;
   if (const StepSummary* summary = report.steps.get()) {
     lines.push_back(warmup_line(*summary, report.totals.gpu));
+    if (summary->requests > 1) {
+      lines.push_back(fmt::format("The steps served {}; the time between those is not counted.",
+                                  counted(summary->requests, "request")));
+    }
     if (!summary->late_compile_steps.empty()) {
       lines.push_back(late_line(*summary));
     }

@@ -1,18 +1,22 @@
 #include "rules/steps.h"
 
 #include <algorithm>
+#include <climits>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "base/containers.h"
 #include "base/statistics.h"
 
 namespace compilescope {
 namespace {
 
-// Warm-up ends where this many steps in a row neither compile nor have a setup. A compile after
-// that is late.
-constexpr std::size_t kQuietSteps = 3;
+// Warm-up ends where this many steps in a row, or whole requests, neither compile nor have a setup.
+// A compile after that is late.
+constexpr int kQuietSteps = 3;
 // A device that has this much of a step left when the host is done is what the step waits for.
 constexpr double kDeviceBoundShare = 0.75;
 
@@ -32,43 +36,64 @@ std::optional<StepSource> best_source(const Run& run) {
   return std::nullopt;
 }
 
-// Step 0 is never steady: even an eager job allocates and initialises there.
-std::optional<std::size_t> first_steady_step(const std::vector<Step>& steps) {
-  std::size_t first = 1;
-  for (std::size_t i = first; i < steps.size() && i - first < kQuietSteps; ++i) {
+struct QuietStretch {
+  std::size_t first = 1;  // Step 0 is never steady: even an eager job allocates there.
+  bool is_long_enough = false;
+};
+
+// The first that is long enough, or else the one at the end, which may be empty.
+QuietStretch find_quiet_stretch(const std::vector<Step>& steps) {
+  QuietStretch stretch;
+  std::int64_t begun = 0;  // Requests, and steps outside any.
+  bool has_continuations = false;
+  for (std::size_t i = 1; i < steps.size(); ++i) {
+    begun += steps[i].count - steps[i].continuations;
+    if (begun > kQuietSteps) {  // Only the next request shows that one is over.
+      return {stretch.first, true};
+    }
+    has_continuations = has_continuations || steps[i].continuations > 0;
     if (steps[i].has_prepared()) {
-      first = i + 1;
+      stretch.first = i + 1;
+      begun = 0;
     }
   }
-  return first < steps.size() ? std::optional(first) : std::nullopt;
+  stretch.is_long_enough = begun == kQuietSteps && !has_continuations;
+  return stretch;
 }
 
 void describe_steady_state(const std::vector<Step>& steps, std::size_t first,
                            StepSummary& summary) {
-  std::vector<double> steady;
-  std::vector<double> lags;
-  // The recorder leaves off timing very short steps on the device, and the host's times are others.
-  const bool is_device_timed = std::any_of(
-      steps.begin() + static_cast<std::ptrdiff_t>(first), steps.end(), [](const Step& step) {
-        return step.device_lag && !step.has_prepared() && !step.is_profiled;
-      });
   double warmup = 0;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (i < first) {
       warmup += steps[i].seconds;
     } else if (steps[i].has_compiled()) {
-      summary.late_compile_steps.push_back(static_cast<int>(i));
+      summary.late_compile_steps.push_back(steps[i].index);
+      summary.late_seconds += steps[i].seconds;
+    } else if (steps[i].is_during_compile) {
       summary.late_seconds += steps[i].seconds;
     } else if (steps[i].has_setup) {
-      summary.late_setup_steps.push_back(static_cast<int>(i));
+      summary.late_setup_steps.push_back(steps[i].index);
       summary.late_setup_seconds += steps[i].seconds;
-    } else if (!steps[i].is_profiled && (steps[i].device_lag || !is_device_timed)) {
-      steady.push_back(steps[i].seconds);
-      lags.push_back(steps[i].device_lag.value_or(0));
+    }
+  }
+  // Between folds only unusual steps are listed, which are no fair sample.
+  const std::span<const Step> rest = std::span(steps).subspan(first);
+  const std::span<const Step> sample(rest.begin(), std::ranges::find_if(rest, &Step::is_fold));
+  const auto is_plain = [](const Step& step) { return !step.has_prepared() && !step.is_profiled; };
+  // The recorder leaves off timing very short steps on the device, and the host's times are others.
+  const bool is_device_timed = std::ranges::any_of(
+      sample, [&](const Step& step) { return step.device_lag && is_plain(step); });
+  std::vector<double> steady;
+  std::vector<double> lags;
+  for (const Step& step : sample) {
+    if (is_plain(step) && (step.device_lag || !is_device_timed)) {
+      steady.push_back(step.seconds);
+      lags.push_back(step.device_lag.value_or(0));
     }
   }
   summary.warmup_seconds = warmup;
-  summary.steady_from = static_cast<int>(first);
+  summary.steady_from = steps[first].index;
   summary.steady_steps = static_cast<int>(steady.size());
   summary.steady_step_seconds = median(steady);
   summary.steady_step_low = quantile(steady, 0.25);
@@ -116,23 +141,74 @@ int compiles_after_last_step(const Run& run, StepSource source) {
   return static_cast<int>(most);
 }
 
+// One entry for each row of steps that no process divides.
+std::vector<Step> common_rows(const Run& run, StepSource source) {
+  std::vector<int> ends;
+  for (const Process& process : run.processes) {
+    if (has_steps(process, source)) {
+      for (const Step& step : process.recording->steps) {
+        ends.push_back(step.last_index());
+      }
+      sort_unique(ends);
+    }
+  }
+  std::vector<Step> rows;
+  for (const int last : ends) {
+    const int index = count_steps(rows);
+    rows.push_back({.index = index, .count = last - index + 1});
+  }
+  return rows;
+}
+
+// `row` is `step`, or a part of that fold.
+void take_slower(const Step& step, Step& row) {
+  const auto share = [&](int whole) {
+    const std::int64_t before = row.index - step.index;
+    return static_cast<int>(whole * (before + row.count) / step.count -
+                            whole * before / step.count);
+  };
+  row.seconds = std::max(row.seconds, step.seconds * row.count / step.count);
+  row.compiles = std::max(row.compiles, step.compiles);
+  row.compiled_backward |= step.compiled_backward;
+  row.is_profiled |= step.is_profiled;
+  row.has_setup |= step.has_setup;
+  row.is_during_compile |= step.is_during_compile;
+  row.device_lag = std::max(row.device_lag, step.device_lag);
+  row.continuations = std::max(row.continuations, share(step.continuations));
+}
+
+// The ranks of a model serve the same requests, so the busiest process speaks for all.
+int count_requests(const Run& run, StepSource source) {
+  int most = 0;
+  for (const Process& process : run.processes) {
+    if (has_steps(process, source)) {
+      most = std::max(most, requests_until(process.recording->steps, INT_MAX));
+    }
+  }
+  return most;
+}
+
 }  // namespace
 
+int requests_until(const std::vector<Step>& steps, int index) {
+  int requests = 0;
+  for (const Step& step : steps) {
+    requests += step.index <= index ? step.requests : 0;
+  }
+  return requests;
+}
+
 std::vector<Step> slowest_steps(const Run& run, StepSource source) {
-  std::vector<Step> slowest;
+  std::vector<Step> slowest = common_rows(run, source);
   for (const Process& process : run.processes) {
     if (!has_steps(process, source)) {
       continue;
     }
-    const std::vector<Step>& steps = process.recording->steps;
-    slowest.resize(std::max(slowest.size(), steps.size()));
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      slowest[i].seconds = std::max(slowest[i].seconds, steps[i].seconds);
-      slowest[i].compiles = std::max(slowest[i].compiles, steps[i].compiles);
-      slowest[i].compiled_backward |= steps[i].compiled_backward;
-      slowest[i].is_profiled |= steps[i].is_profiled;
-      slowest[i].has_setup |= steps[i].has_setup;
-      slowest[i].device_lag = std::max(slowest[i].device_lag, steps[i].device_lag);
+    auto row = slowest.begin();
+    for (const Step& step : process.recording->steps) {
+      for (; row != slowest.end() && row->index <= step.last_index(); ++row) {
+        take_slower(step, *row);
+      }
     }
   }
   return slowest;
@@ -144,12 +220,15 @@ std::shared_ptr<const StepSummary> summarize_steps(const Run& run) {
     return nullptr;
   }
   const std::vector<Step> steps = slowest_steps(run, *source);
-  StepSummary summary{.steps = static_cast<int>(steps.size()),
+  const QuietStretch quiet = find_quiet_stretch(steps);
+  StepSummary summary{.steps = count_steps(steps),
                       .source = *source,
+                      .is_settled = quiet.is_long_enough,
+                      .requests = count_requests(run, *source),
                       .compiles_after_last_step = compiles_after_last_step(run, *source),
                       .clock = clock_of(run, steps)};
-  if (const std::optional<std::size_t> first = first_steady_step(steps)) {
-    describe_steady_state(steps, *first, summary);
+  if (quiet.first < steps.size()) {
+    describe_steady_state(steps, quiet.first, summary);
   }
   return std::make_shared<const StepSummary>(summary);
 }

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import threading
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import torch_api
 from .faults import Shield
 from .settings import RUN_FORMAT
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _EPOCH_OFFSET = time.time_ns() - time.perf_counter_ns()
 
@@ -73,6 +77,8 @@ class EventLog:
         self._channel = channel
         self._waiting: list[str] = []
         self._rank: int | None = None
+        self.lock = threading.RLock()  # A server's threads all write here.
+        self.before_event: Callable[[], None] | None = None
 
     @property
     def is_used(self) -> bool:
@@ -80,22 +86,30 @@ class EventLog:
 
     def write(self, event: str, **fields: Any) -> None:
         """Write one event at once. What JSON cannot hold is written as its repr."""
-        if self.is_used and (rank := torch_api.rank()) not in (None, self._rank):
-            self._rank = rank
-            self.add_line(json.dumps({"event": "rank", "rank": rank}) + "\n")
-        self.add_line(json.dumps({"event": event, **fields}, default=repr) + "\n")
-        self.flush()
+        line = json.dumps({"event": event, **fields}, default=repr) + "\n"
+        with self.lock:
+            if self.before_event is not None:
+                self.before_event()
+            if self.is_used and (rank := torch_api.rank()) not in (None, self._rank):
+                self._rank = rank
+                self.add_line(json.dumps({"event": "rank", "rank": rank}) + "\n")
+            self.add_line(line)
+            self.flush()
 
     def add_line(self, line: str) -> None:
         """Queue a finished line until the next flush."""
-        self._waiting.append(line)
+        with self.lock:
+            self._waiting.append(line)
 
     def flush(self) -> None:
-        lines, self._waiting = self._waiting, []
-        if lines:
-            self._file.write("".join(lines if self._file.is_open else [self._header(), *lines]))
+        with self.lock:
+            lines, self._waiting = self._waiting, []
+            if lines:
+                header = [] if self._file.is_open else [self._header()]
+                self._file.write("".join(header + lines))
 
     def forget_parent(self) -> None:
+        self.lock = threading.RLock()  # The thread that held it is not in the child.
         self._waiting = []
         self._file.close()
 

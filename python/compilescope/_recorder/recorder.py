@@ -89,6 +89,12 @@ class Recorder:
         """Add an event to the recorder's own channel: see src/read/recording/process_events.cpp."""
         self._events.write(event, **fields)
 
+    def list_steps(self) -> None:
+        """Keep the next steps out of folds: see step_log.py."""
+        if self._events.before_event is not None:
+            with self._events.lock:
+                self._events.before_event()
+
     def _load_extension(self, name: str, options: dict[str, Any]) -> None:
         channel = name.partition(".")[0]
         events = self._channels.setdefault(channel, EventLog(self.settings.folder, channel))
@@ -186,6 +192,8 @@ class Recorder:
             self._hooks.before_compile()
         self._stopper.announce()
         self._notes.note_start(arguments)
+        if self._finder is not None:
+            self._finder.note_compile()
         if self._cudagraphs is not None:
             self._cudagraphs.announce()
         self._tell("on_compile", str(arguments["compile_id"]))

@@ -34,6 +34,7 @@ class StepHooks:
         self._has_optimizer = False
         self._script_marks_steps: bool | None = None
         self._post_hook = self._watch_optimizers(shield)
+        finder.is_provisional = self.is_provisional
         step_listeners.append(self._mark)
         is_traced[0] = torch_api.tracing_probe()
         torch_api.hide_from_dynamo(step)

@@ -8,6 +8,9 @@ optimizer  A step ends with the last optimizer step before the next forward pass
            shows in the count of autograd nodes, so it need not be compiled.
 marks      A step ends at compilescope.step().
 
+A server's calls lie in requests (serving.py), and the time between those is in no step. Where
+threads overlap, their steps are counted in the order in which the calls return.
+
 The replay of a graph that the job captured counts as a compiled call: see replays.py.
 
 This is the recorder's hot path. It runs with cold caches, where each Python call costs about a
@@ -16,6 +19,7 @@ microsecond, so it makes few, and it keeps nothing for past steps.
 
 from __future__ import annotations
 
+import collections
 import sys
 import threading
 from time import perf_counter_ns
@@ -25,6 +29,8 @@ from torch.utils.hooks import RemovableHandle
 
 from . import torch_api
 from .events import epoch_microseconds
+from .serving import BEGINS, place_in_request
+from .step_log import EARLY_STEPS, StepLog
 
 if TYPE_CHECKING:
     import weakref
@@ -37,13 +43,12 @@ if TYPE_CHECKING:
 
 CALLS, OPTIMIZER, MARKS = "calls", "optimizer", "marks"
 
-# Early steps are written one by one, so that a killed job loses none; later ones in batches.
-_UNBATCHED_STEPS = 100
-_BATCH_NANOSECONDS = 20_000_000
 # Past the early steps, events on the device would slow steps that are shorter than this.
 _SHORTEST_MARKED_NANOSECONDS = 2_000_000
 # How many calls of a site are examined for what it is, while there is no optimizer step.
 _EXAMINED_CALLS = 4
+# After a pause this long, a look for a request on the stack costs next to nothing.
+_PAUSE_NANOSECONDS = 500_000
 
 
 class Site:
@@ -69,6 +74,9 @@ class _Thread:
     nodes_at_optimizer: int | None = None
     nodes_made_by_compiles = 0
 
+    def __init__(self) -> None:
+        self.sites: set[Site] = set()  # Those that its current step of a request has called.
+
 
 class _PerThread(threading.local):
     def __init__(self) -> None:
@@ -89,7 +97,8 @@ class StepFinder:
     ) -> None:
         self._events = events
         self._warn = shield.around(shield.warn)
-        self._flush = shield.around(self._write_steps)
+        self._log = StepLog(events, shield, may_fold=not clock.waits)
+        self._note_provisional = shield.around(self._write_provisional)
         self._captures = clock.captures
         self._wait = shield.around(clock.wait) if clock.waits else None
         self._mark_device = shield.around(clock.mark)
@@ -102,8 +111,15 @@ class StepFinder:
         self._is_broken = False
         self.wants_call_end = False
         self.optimizer_steps = 0
+        self.is_provisional: Callable[[str], bool] | None = None
+        events.before_event = self._log.unfold
         # The shield is too slow for each call, so these methods guard and hide themselves.
-        for method in (*vars(StepFinder).values(), _PerThread.__init__):
+        for method in (
+            *vars(StepFinder).values(),
+            _PerThread.__init__,
+            _Thread.__init__,
+            place_in_request,
+        ):
             if hasattr(method, "__code__"):
                 torch_api.hide_from_dynamo(method)
         self.restart()
@@ -112,9 +128,14 @@ class StepFinder:
         self.source = CALLS
         self.finished = 0
         self._origin = self._start = self._end = perf_counter_ns()
-        self._unwritten: list[tuple[str, int, int]] = []
-        self._last_flush = 0
-        self._is_listed = False  # Whether the current step has its entry, with an early end.
+        self._log.restart()
+        self._is_listed = False  # Whether the current step has reached an event that may end it.
+        self._idle = 0  # Before the current step.
+        self._place: str | None = None  # Of the current step in a request.
+        self._serves = False
+        self._callers: set[_Thread] = set()  # The threads that are in a compiled call.
+        # The places of steps that began while the current one's call had not returned.
+        self._queued: collections.deque[str | None] = collections.deque()
         self._first_site: Site | None = None
         self._has_shared_site = False  # One that is called repeatedly within a module's call.
         self._stepped: set[int] = set()  # The optimizers of the current step.
@@ -141,7 +162,8 @@ class StepFinder:
             if not site.is_forward and (self.source is OPTIMIZER or site.calls <= _EXAMINED_CALLS):
                 thread.nodes_at_call, thread.groups_at_call = self._nodes(), self._groups
             if self.source is CALLS:
-                self._note_call(site)
+                with self._events.lock:
+                    self._note_call(site, thread)
             elif self.source is OPTIMIZER:
                 self._called_since_optimizer = True
                 if site.is_forward and self._is_listed:
@@ -160,7 +182,12 @@ class StepFinder:
             if thread.depth > 0 or site is None:
                 return
             if self.source is CALLS:
-                self._reach()
+                with self._events.lock:
+                    self._callers.discard(thread)
+                    if self._queued and self._is_listed:
+                        self._finish_step()
+                        self._place = self._queued.popleft()
+                    self._reach(may_end=self._serves)
             if thread.nodes_at_call is not None:
                 self._examine_call(site, thread)
             if site.holds_optimizer:
@@ -208,19 +235,29 @@ class StepFinder:
         self._stepped.add(id(site))
 
     def mark(self) -> None:
-        if self.source is not MARKS:
-            self._switch_to(MARKS)
-        self._reach(may_end=True)
-        self._finish_step()
+        with self._events.lock:
+            if self.source is not MARKS:
+                self._switch_to(MARKS)
+            self._reach(may_end=True)
+            self._finish_step()
+
+    def note_compile(self) -> None:
+        """Puts a compile that has just begun into the current step, for those who watch the job."""
+        with self._events.lock:
+            if self.source is CALLS and self._callers:
+                self._end = perf_counter_ns()
+                self._log.open((self.source, self._start, self._idle, self._place), self._end)
+                self._events.write("last_step_end", end=epoch_microseconds(self._end))
 
     def close(self) -> None:
         """The process ends, and with it a step that has reached its last event."""
-        if self._is_listed:
-            self._finish_step()
-        self._close_clock()
-        self._write_steps()
-        if self.finished:
-            self._events.write("last_step_end", end=epoch_microseconds(self._end))
+        with self._events.lock:
+            if self._is_listed:
+                self._finish_step()
+            self._close_clock()
+            self._log.unfold()
+            if self.finished:
+                self._events.write("last_step_end", end=epoch_microseconds(self._end))
 
     def discounting_nodes(self, compile_frame: Callable[[], Any]) -> Any:
         """Tracing makes autograd nodes too, but is no forward pass."""
@@ -248,20 +285,43 @@ class StepFinder:
         if site.is_forward and self.source is OPTIMIZER and follows_optimizer:
             self._finish_step()
 
-    def _note_call(self, site: Site) -> None:
+    def _note_call(self, site: Site, thread: _Thread) -> None:
+        time = perf_counter_ns()
+        is_examined = site.calls <= _EXAMINED_CALLS
+        may_serve = self._serves or is_examined or time - self._end > _PAUSE_NANOSECONDS
+        place = place_in_request() if may_serve else None
+        if place is None:
+            ends_step = site.last_step == self.finished or (
+                site is self._first_site and site.last_step is not None
+            )
+        else:
+            self._serves = True
+            ends_step = place is BEGINS or site in thread.sites
+            if ends_step:
+                thread.sites.clear()
+            thread.sites.add(site)
         if self._first_site is None:
-            self._first_site = site
-            self._origin = self._start = perf_counter_ns()
-        ends_step = site.last_step == self.finished or (
-            site is self._first_site and site.last_step is not None
-        )
-        may_be_shared = self._has_shared_site or site.calls <= _EXAMINED_CALLS
-        if may_be_shared and self._is_in_known_module_call():
+            self._first_site, self._place, ends_step = site, place, False
+            self._origin = self._start = time
+        if (self._has_shared_site or is_examined) and self._is_in_known_module_call():
             self._has_shared_site = self._has_shared_site or ends_step
         elif ends_step and self._is_listed:
-            self._reach(may_end=True)
-            self._finish_step()
+            self._begin_step(place)
+        elif ends_step:
+            self._queued.append(place)
         site.last_step = self.finished
+        self._callers.add(thread)
+
+    def _begin_step(self, place: str | None) -> None:
+        was_idle = place is BEGINS and not self._callers
+        if not was_idle:
+            self._reach(may_end=True)
+        self._finish_step()
+        if not self._is_listed:
+            self._place = place
+            if was_idle:
+                self._start = perf_counter_ns()
+                self._idle = self._start - self._end
 
     def _is_in_known_module_call(self) -> bool:
         """Whether an earlier compiled call lay within a module call that is still running."""
@@ -281,6 +341,9 @@ class StepFinder:
         self.finished = 0
         self._start = self._origin
         self._is_listed = False
+        self._idle, self._place = 0, None
+        with self._events.lock:
+            self._log.restart()
 
     def _reach(self, may_end: bool = False) -> None:
         """The current step lasts at least until now. The next step's start corrects its end."""
@@ -289,32 +352,32 @@ class StepFinder:
             self._mark_device(end)
         if not self._is_listed:
             self._is_listed = True
-            self._unwritten.append((self.source, self._start, end))
-            if self.finished < _UNBATCHED_STEPS or end - self._last_flush > _BATCH_NANOSECONDS:
-                self._last_flush = end
-                self._flush()
+            with self._events.lock:
+                self._log.open((self.source, self._start, self._idle, self._place), end)
 
     def _finish_step(self) -> None:
         if self._captures:
             return  # Nothing runs during a capture, and whoever acts on a step would spoil it.
         if self._wait is not None:
             self._end = self._wait(self._end) or self._end
-        else:
-            if self._marks_device and self.source is OPTIMIZER:
-                # If the job waits for the device at all, it has by now, which ties the two clocks.
-                self._mark_device(perf_counter_ns())
+        elif self._marks_device and self.source is OPTIMIZER:
+            # If the job waits for the device at all, it has by now, which ties the two clocks.
+            self._mark_device(perf_counter_ns())
+        with self._events.lock:
+            self._log.finish(self._end)
+        if self._wait is None:
             is_long = self._end - self._start > _SHORTEST_MARKED_NANOSECONDS
-            self._marks_device = is_long or self.finished < _UNBATCHED_STEPS
-        self._start = self._end
+            is_marked = is_long or self.finished < EARLY_STEPS
+            self._marks_device = is_marked and not self._log.is_folding
+        self._start, self._idle = self._end, 0
         self._is_listed = False
         self._stepped.clear()
         self.finished += 1
+        if self.finished == 1:
+            self._note_provisional()
         if self._on_step is not None:
             self._on_step(self.finished - 1, self.source)
 
-    def _write_steps(self) -> None:
-        steps, self._unwritten = self._unwritten, []
-        for source, start, end in steps:
-            times = f'"start":{epoch_microseconds(start)},"end":{epoch_microseconds(end)}'
-            self._events.add_line(f'{{"event":"step","source":"{source}",{times}}}\n')
-        self._events.flush()
+    def _write_provisional(self) -> None:
+        if self.is_provisional is not None and self.is_provisional(self.source):
+            self._events.write("provisional_steps")

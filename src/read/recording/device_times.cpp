@@ -44,8 +44,13 @@ void DeviceTimes::add(std::string_view kind, const JsonValue& event) {
 void DeviceTimes::apply(ProcessRecording& recording) const {
   recording.waited_for_device = has_waited_;
   std::optional<double> earlier = 0.0;
+  std::optional<double> earlier_end;
   for (Step& step : recording.steps) {
-    const std::int64_t end = microsecond_of(step.start + step.seconds);
+    if (earlier && earlier_end) {  // The device catches up while a server is idle.
+      earlier = std::max(0.0, *earlier - std::max(0.0, step.start - *earlier_end));
+    }
+    earlier_end = step.start + step.seconds;
+    const std::int64_t end = microsecond_of(*earlier_end);
     const auto mark = lags_.lower_bound(end - 1);
     const std::optional<double> lag =
         mark != lags_.end() && mark->first <= end + 1 ? std::optional(mark->second) : std::nullopt;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <string_view>
-#include <utility>
 
 #include "base/wording.h"
 
@@ -73,7 +72,7 @@ void warn_of_missed_limit(const std::string& folder, const RecordedPart& part, R
   const int limit = *part.manifest->step_limit;
   if (std::ranges::any_of(part.processes, [&](const ProcessEvents& process) {
         return process.recording.step_source == StepSource::kCalls &&
-               std::cmp_greater(process.recording.steps.size(), limit);
+               count_steps(process.recording.steps) > limit;
       })) {
     run.warnings.push_back(
         {WarningKind::kNote,

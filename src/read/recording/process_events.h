@@ -3,7 +3,9 @@
 // What one process's "recorder" channel says, before it is joined to that process's trace.
 
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "input/source.h"
@@ -15,6 +17,8 @@
 #include "read/recording/events.h"
 
 namespace compilescope {
+
+inline constexpr std::string_view kRecorderChannel = "recorder";
 
 struct SeenCompile {
   CompileId id;
@@ -36,8 +40,28 @@ struct ProcessEvents {
   std::string traceback;                             // Of the uncaught exception.
   std::vector<std::string> faults;
   std::string torch_version;
+  bool are_steps_provisional = false;  // Those of a better source are to be expected.
   bool requested_compile = false;
   bool is_compiling_off = false;
+};
+
+// A copy can be taken from while the file still grows.
+class EventCollector {
+ public:
+  void add(const JsonValue& event);
+  ProcessEvents take() &&;
+
+ private:
+  void add_step(const JsonValue& event);
+  void end_last_step(std::optional<double> end);
+  void mark_profiled_steps();
+  void add_compile(const JsonValue& event);
+  void add_function(const JsonValue& function);
+  void add_exit(const JsonValue& event);
+
+  ProcessEvents seen_;
+  std::set<Location> functions_;
+  std::vector<std::pair<std::optional<double>, std::optional<double>>> profiled_;
 };
 
 ProcessEvents read_process_events(Source& source);

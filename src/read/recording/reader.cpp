@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,7 +18,6 @@
 namespace compilescope {
 namespace {
 
-constexpr std::string_view kChannel = "recorder";
 constexpr std::size_t kLongestManifest = std::size_t{16} << 20U;
 
 // Nodes that write into one folder may have the same process ids, but not the same ranks.
@@ -46,6 +44,49 @@ Process* process_for(const ProcessEvents& events, Run& run) {
       Process{.pid = events.file.pid, .has_trace = events.compiles.empty()});
 }
 
+bool is_eager(const RecordedPart& part) {
+  return part.manifest && part.manifest->role == Role::kEager;
+}
+
+std::vector<double> eager_steps_beside(const std::string& folder, const RecordedParts& parts) {
+  std::vector<double> slowest;
+  for (const auto& [other, part] : parts) {
+    if (!is_eager(part) || folder_of(other) != folder_of(folder)) {
+      continue;
+    }
+    for (const ProcessEvents& process : part.processes) {
+      const std::vector<Step>& steps = process.recording.steps;
+      slowest.resize(std::max(slowest.size(), steps.size()));
+      for (std::size_t i = 0; i < steps.size(); ++i) {
+        slowest[i] = std::max(slowest[i], steps[i].seconds);
+      }
+    }
+  }
+  return slowest;
+}
+
+void add_process(ProcessEvents& events, bool has_job_failed, Run& run) {
+  Process* process = process_for(events, run);
+  if (process == nullptr) {
+    return;
+  }
+  add_once(process->files, events.file.name);
+  if (!process->rank) {
+    process->rank = events.file.rank;
+  }
+  if (process->torch_version.empty()) {
+    process->torch_version = events.torch_version;
+  }
+  if (events.cache_site || events.precompiled_graphs > 0) {
+    CacheSite site = events.cache_site.value_or(CacheSite());
+    site.precompiled_graphs = events.precompiled_graphs;
+    process->cache_site = std::make_shared<const CacheSite>(std::move(site));
+  }
+  join_compiles(events, has_job_failed, process->compiles);
+  join_uncaught_exception(events, *process);
+  process->recording = std::make_shared<const ProcessRecording>(std::move(events.recording));
+}
+
 class RecordingReader final : public FormatReader {
  public:
   bool recognises(const Source& source) const override {
@@ -54,7 +95,7 @@ class RecordingReader final : public FormatReader {
 
   void add(Source& source) override {
     if (is_event_file(source.head)) {
-      if (channel_of(source.head) == kChannel) {  // Other channels have their own readers.
+      if (channel_of(source.head) == kRecorderChannel) {  // Other channels have their own readers.
         parts_[std::string(folder_of(source.name))].processes.push_back(
             read_process_events(source));
       }
@@ -70,71 +111,32 @@ class RecordingReader final : public FormatReader {
 
   void finish(Run& run) override {
     run.warnings.insert(run.warnings.end(), warnings_.begin(), warnings_.end());
-    for (auto& [folder, part] : parts_) {
-      if (is_eager(part)) {
-        continue;
-      }
-      if (part.manifest) {
-        part.manifest->job.eager_step_seconds = eager_steps_beside(folder);
-        add_job(std::make_shared<const Job>(part.manifest->job), run);
-      }
-      const bool has_failed = part.manifest && part.manifest->job.exit_status.value_or(0) != 0;
-      warn_of_gaps(folder, part, run);
-      for (ProcessEvents& events : part.processes) {
-        add_process(events, has_failed, run);
-      }
-    }
+    join_recording(std::move(parts_), run);
   }
 
  private:
-  static bool is_eager(const RecordedPart& part) {
-    return part.manifest && part.manifest->role == Role::kEager;
-  }
-
-  std::vector<double> eager_steps_beside(const std::string& folder) const {
-    std::vector<double> slowest;
-    for (const auto& [other, part] : parts_) {
-      if (!is_eager(part) || folder_of(other) != folder_of(folder)) {
-        continue;
-      }
-      for (const ProcessEvents& process : part.processes) {
-        const std::vector<Step>& steps = process.recording.steps;
-        slowest.resize(std::max(slowest.size(), steps.size()));
-        for (std::size_t i = 0; i < steps.size(); ++i) {
-          slowest[i] = std::max(slowest[i], steps[i].seconds);
-        }
-      }
-    }
-    return slowest;
-  }
-
-  static void add_process(ProcessEvents& events, bool has_job_failed, Run& run) {
-    Process* process = process_for(events, run);
-    if (process == nullptr) {
-      return;
-    }
-    add_once(process->files, events.file.name);
-    if (!process->rank) {
-      process->rank = events.file.rank;
-    }
-    if (process->torch_version.empty()) {
-      process->torch_version = events.torch_version;
-    }
-    if (events.cache_site || events.precompiled_graphs > 0) {
-      CacheSite site = events.cache_site.value_or(CacheSite());
-      site.precompiled_graphs = events.precompiled_graphs;
-      process->cache_site = std::make_shared<const CacheSite>(std::move(site));
-    }
-    join_compiles(events, has_job_failed, process->compiles);
-    join_uncaught_exception(events, *process);
-    process->recording = std::make_shared<const ProcessRecording>(std::move(events.recording));
-  }
-
-  std::map<std::string, RecordedPart> parts_;
+  RecordedParts parts_;
   std::vector<Warning> warnings_;
 };
 
 }  // namespace
+
+void join_recording(RecordedParts parts, Run& run) {
+  for (auto& [folder, part] : parts) {
+    if (is_eager(part)) {
+      continue;
+    }
+    if (part.manifest) {
+      part.manifest->job.eager_step_seconds = eager_steps_beside(folder, parts);
+      add_job(std::make_shared<const Job>(part.manifest->job), run);
+    }
+    const bool has_failed = part.manifest && part.manifest->job.exit_status.value_or(0) != 0;
+    warn_of_gaps(folder, part, run);
+    for (ProcessEvents& events : part.processes) {
+      add_process(events, has_failed, run);
+    }
+  }
+}
 
 std::unique_ptr<FormatReader> make_recording_reader() {
   return std::make_unique<RecordingReader>();

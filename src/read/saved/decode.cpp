@@ -35,6 +35,15 @@ std::size_t copied_bytes(const GraphBreak& value) {
   return sizeof value + copied_bytes(value.stack) + copied_bytes(value.hints);
 }
 
+bool are_consecutive(const std::vector<Step>& steps) {
+  std::int64_t next = 0;
+  return std::ranges::all_of(steps, [&](const Step& step) {
+    const auto is_among = [&](int part) { return part >= 0 && part <= step.count; };
+    return step.index == std::exchange(next, next + step.count) && std::in_range<int>(next) &&
+           step.count > 0 && is_among(step.requests) && is_among(step.continuations);
+  });
+}
+
 template <typename... Types>
 std::tuple<std::vector<Types>...> tables_for(const std::tuple<Types...>&);
 
@@ -131,6 +140,8 @@ class Decoder {
     });
     if constexpr (std::is_same_v<Struct, TensorInput>) {
       is_sound_ = is_sound_ && value.facts;
+    } else if constexpr (std::is_same_v<Struct, ProcessRecording>) {
+      is_sound_ = is_sound_ && are_consecutive(value.steps);
     }
   }
 

@@ -20,6 +20,10 @@ void fields(Of<Step> /*type*/, const Field& field) {
   field("is_profiled", &Step::is_profiled);
   field("has_setup", &Step::has_setup);
   field("device_lag", &Step::device_lag);
+  field("is_during_compile", &Step::is_during_compile);
+  field("count", &Step::count);
+  field("requests", &Step::requests);
+  field("continuations", &Step::continuations);
 }
 
 template <typename Field>

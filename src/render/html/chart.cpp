@@ -86,8 +86,9 @@ std::vector<Bar> step_bars(const Process& process, const std::vector<Bar>& compi
     for (auto [entry, end] = by_step.equal_range(step.index); entry != end; ++entry) {
       bar.absorb(*entry->second);
     }
-    bar.first = bar.last = std::to_string(step.index);
-    bar.count = 1;
+    bar.first = std::to_string(step.index);
+    bar.last = std::to_string(step.last_index());
+    bar.count = static_cast<std::size_t>(step.count);
     bar.seconds = step.seconds;
     if (folds && !bar.first_compile && !bars.empty() && !bars.back().first_compile) {
       bars.back().absorb(bar);

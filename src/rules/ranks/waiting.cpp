@@ -26,7 +26,8 @@ std::set<int> steps_with_a_compile(const Run& run) {
 std::optional<double> usual_seconds(const std::vector<Step>& steps, const std::set<int>& busy) {
   std::vector<double> seconds;
   for (const Step& step : steps) {
-    if (!busy.contains(step.index) && !step.has_compiled() && !step.is_profiled) {
+    if (!busy.contains(step.index) && !step.has_compiled() && !step.is_profiled &&
+        !step.is_fold()) {
       seconds.push_back(step.seconds);
     }
   }
@@ -56,7 +57,7 @@ std::optional<double> seconds_waited(const Run& run, const std::vector<std::uint
     }
     for (const Step& step : recording->steps) {
       if (const auto delay = delays.find(step.index);
-          delay != delays.end() && !step.has_compiled()) {
+          delay != delays.end() && !step.has_compiled() && !step.is_fold()) {
         delay->second.push_back(std::max(step.seconds - *usual, 0.0));
       }
     }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -12,16 +13,21 @@ namespace compilescope {
 namespace {
 
 // One letter a step: c compiles for 10 s, b compiles a backward graph likewise, s autotunes
-// likewise, p is profiled and takes 3 s, and a dot takes 1 s.
+// likewise, p is profiled and takes 3 s, and a dot takes 1 s. So does a comma, which goes on with
+// the request before it. F is a fold of a thousand steps of 2 s.
 Process process_with(std::string_view pattern, StepSource source = StepSource::kOptimizer) {
   ProcessRecording recording{.step_source = source};
   for (const char letter : pattern) {
-    recording.steps.push_back({.index = static_cast<int>(recording.steps.size()),
-                               .seconds = letter == '.' ? 1.0 : (letter == 'p' ? 3.0 : 10.0),
+    const int count = letter == 'F' ? 1000 : 1;
+    const std::map<char, double> seconds = {{'.', 1}, {',', 1}, {'p', 3}, {'F', 2000}};
+    recording.steps.push_back({.index = count_steps(recording.steps),
+                               .seconds = seconds.contains(letter) ? seconds.at(letter) : 10,
                                .compiles = letter == 'c' ? 1 : 0,
                                .compiled_backward = letter == 'b',
                                .is_profiled = letter == 'p',
-                               .has_setup = letter == 's'});
+                               .has_setup = letter == 's',
+                               .count = count,
+                               .continuations = letter == ',' ? 1 : 0});
   }
   return {.recording = std::make_shared<const ProcessRecording>(recording)};
 }
@@ -63,6 +69,25 @@ TEST(Steps, ARunGoesAsItsSlowestTrainerDoes) {
 
   EXPECT_EQ(summary->steps, 6);
   EXPECT_EQ(summary->steady_from, 3);
+}
+
+TEST(Steps, ARequestIsQuietOnlyAsAWhole) {
+  EXPECT_EQ(summary_of("c,,,,c,,,,").steady_from, 6);
+  EXPECT_FALSE(summary_of("c,.,.,.,").is_settled);
+  EXPECT_EQ(summary_of("c,.,.,.,c,").late_compile_steps, std::vector{8});
+  EXPECT_TRUE(summary_of("c...").is_settled);
+  EXPECT_FALSE(summary_of("c..").is_settled);
+}
+
+TEST(Steps, RanksMayFoldDifferentSteps) {
+  const auto summary =
+      summarize_steps({.processes = {process_with("c...FF."), process_with("c...F.cF")}});
+
+  EXPECT_EQ(summary->steps, 2006);
+  EXPECT_EQ(summary->late_compile_steps, std::vector{1005});
+  EXPECT_EQ(summary->late_seconds, 10);
+  EXPECT_EQ(summary->steady_step_seconds, 1);
+  EXPECT_EQ(summary->steady_steps, 3);
 }
 
 EagerComparison compared(std::string_view pattern, const std::vector<double>& eager) {

@@ -77,6 +77,7 @@ class Profiling(Extension):
         if self._is_done(index):
             self._close()
         elif self._opened_at is not None or self._open(index):
+            self.host.list_steps()
             self._hooks.wrap()
             self._spans.begin_step(index + 1)
 
