@@ -39,9 +39,11 @@ add_layer(patch PUBLIC compilescope_job compilescope_remedies PRIVATE deps::zlib
 add_layer(experiment PUBLIC compilescope_patch compilescope_rules)
 add_layer(fix PUBLIC compilescope_experiment)
 add_layer(numerics PUBLIC compilescope_experiment)
+add_layer(watch PUBLIC compilescope_job compilescope_rules)
 add_layer(render PUBLIC compilescope_compare PRIVATE deps::zlib)
 embed_files(compilescope_render web_files web)
-add_layer(cli PUBLIC compilescope_render compilescope_fix compilescope_numerics PRIVATE deps::cli11)
+add_layer(cli PUBLIC compilescope_render compilescope_fix compilescope_numerics compilescope_watch
+  PRIVATE deps::cli11)
 set_source_files_properties(src/base/version.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS COMPILESCOPE_VERSION="${PROJECT_VERSION}")
 # simdjson, CLI11 and toml++ each make a unit's worth of code, and bring macros of their own.

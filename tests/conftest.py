@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "watching")
 
 OUTSIDE_INFLUENCES = (
     "GITHUB_ACTIONS",

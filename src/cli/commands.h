@@ -9,6 +9,7 @@ namespace compilescope {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_watch_command();
 std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_show_command();
 std::unique_ptr<Command> make_fix_command();

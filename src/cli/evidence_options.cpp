@@ -56,11 +56,15 @@ void refuse_damage(const std::vector<Warning>& warnings) {
 
 }  // namespace
 
+Option source_option(EvidenceOptions& options) {
+  return {.names = "--source",
+          .value_name = "DIR",
+          .help = "Look here for source files that the logs name by other paths",
+          .target = &options.source_roots};
+}
+
 void add_evidence_options(CommandSpec& spec, EvidenceOptions& options) {
-  spec.options.push_back({.names = "--source",
-                          .value_name = "DIR",
-                          .help = "Look here for source files that the logs name by other paths",
-                          .target = &options.source_roots});
+  spec.options.push_back(source_option(options));
   spec.options.push_back(
       {.names = "--run",
        .value_name = "WHICH",

@@ -20,6 +20,7 @@ struct EvidenceOptions {
 };
 
 // The options point into `options`.
+Option source_option(EvidenceOptions& options);
 void add_evidence_options(CommandSpec& spec, EvidenceOptions& options);
 
 // Shows progress on a terminal and prints the run's warnings to standard error. Throws Error where

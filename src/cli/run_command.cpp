@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/reporting.h"
+#include "cli/run_monitor.h"
 #include "experiment/eager_run.h"
 #include "fix/find_fix.h"
 #include "job/recorded_job.h"
@@ -88,6 +89,9 @@ class RunCommand final : public Command {
                          1},
                         {"--compare-eager", "",
                          "Run the job in eager mode too, and compare the speeds", &compare_eager_},
+                        {"--metrics", "FILE", kMetricsHelp, &metrics_path_},
+                        {"--no-status", "", "Show no status line while the job compiles",
+                         &hides_status_},
                         {"--open", "", "Open the HTML report in a browser", &opens_page_},
                         {"--all", "", "Show every finding, fix and table", &render_.show_all}},
             .examples = {"compilescope run -- python train.py",
@@ -101,6 +105,7 @@ class RunCommand final : public Command {
       protection_in_force();  // Its absence is better known before a long job than after it.
     }
     const fs::path folder = make_output_folder(folder_, "run", Sharing::kWithOtherNodes);
+    RunMonitor monitor(!hides_status_, metrics_path_);
     RecordSpec spec{.job = {.command = command_, .will_be_rerun = compare_eager_},
                     .folder = folder,
                     .step_limit = steps_};
@@ -114,7 +119,7 @@ class RunCommand final : public Command {
         spec.job.environment["KINETO_LOG_LEVEL"] = "6";  // Or it prints as it starts and stops.
       }
     }
-    const RecordResult recorded = record_job(spec);
+    const RecordResult recorded = monitor.record(spec);
     const JobResult& job = recorded.job;
     if (!recorded.problem.empty()) {
       warn(recorded.problem);
@@ -198,6 +203,8 @@ class RunCommand final : public Command {
   std::optional<int> profile_steps_;
   std::optional<int> profile_from_;
   bool compare_eager_ = false;
+  std::optional<std::string> metrics_path_;
+  bool hides_status_ = false;
   bool opens_page_ = false;
   RenderOptions render_;
   std::vector<std::string> command_;

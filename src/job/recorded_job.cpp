@@ -214,6 +214,9 @@ RecordResult record_job(const RecordSpec& spec) {
                 .role = spec.role,
                 .wants_profile = std::ranges::count(spec.extensions, kProfilingModule,
                                                     &RecorderExtension::module) > 0});
+  if (spec.on_start) {
+    spec.on_start(part.path());
+  }
   return run_in_part(spec, part);
 }
 

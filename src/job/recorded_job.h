@@ -4,6 +4,7 @@
 // the folder gives the Run, and read_channel (read/recording/events.h) what an extension wrote.
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,7 @@ struct RecordSpec {
   Role role = Role::kAsItIs;
   // A job that compiles without the recorder is then killed, as nothing else would stop it.
   bool needs_recorder = false;
+  std::function<void(const std::filesystem::path& part)> on_start;
 };
 
 struct RecordResult {

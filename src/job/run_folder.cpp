@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <ctime>
@@ -15,7 +16,6 @@
 #include "base/function_ref.h"
 #include "base/output.h"
 #include "base/strings.h"
-#include "input/file.h"
 #include "job/full_disk.h"
 #include "job/process_tree.h"
 #include "job/same_job.h"
@@ -85,24 +85,9 @@ fs::path make_default_folder(std::string_view kind) {
 }
 
 bool was_touched_lately(const fs::path& path) {
-  return fs::file_time_type::clock::now() - fs::last_write_time(path) < kLongestSilence;
-}
-
-std::optional<Manifest> manifest_in(const fs::path& part) {
-  const fs::path file = part / kManifestName;
   std::error_code absent;
-  return fs::exists(file, absent) ? parse_manifest(read_file(file), file.string()) : std::nullopt;
-}
-
-bool is_live_part(const fs::path& part) {
-  const fs::path file = part / kManifestName;
-  if (!fs::exists(file)) {
-    return was_touched_lately(part);  // Its launcher is about to write the manifest.
-  }
-  const std::optional<Manifest> manifest = manifest_in(part);
-  return manifest && !manifest->job.exit_status && was_touched_lately(file) &&
-         (manifest->host != host_name() ||
-          process_exists(static_cast<pid_t>(manifest->launcher_pid)));
+  const fs::file_time_type touched = fs::last_write_time(path, absent);
+  return !absent && fs::file_time_type::clock::now() - touched < kLongestSilence;
 }
 
 // The job that made the first part owns the folder. It may have begun only a moment ago.
@@ -132,6 +117,28 @@ std::vector<std::string> other_commands_in(const fs::path& folder,
     }
   }
   return others;
+}
+
+bool is_live_part(const fs::path& part) {
+  const fs::path file = part / kManifestName;
+  if (std::error_code absent; !fs::exists(file, absent)) {
+    return was_touched_lately(part);  // Its launcher is about to write the manifest.
+  }
+  const std::optional<Manifest> manifest = manifest_in(part);
+  return manifest && !manifest->job.exit_status && was_touched_lately(file) &&
+         (manifest->host != host_name() ||
+          process_exists(static_cast<pid_t>(manifest->launcher_pid)));
+}
+
+std::optional<fs::path> latest_default_run() {
+  std::optional<fs::path> latest;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(kDefaultParent, absent)) {
+    if (entry.path().filename().native().starts_with("run-")) {
+      latest = std::max(latest, std::optional(entry.path()));
+    }
+  }
+  return latest;
 }
 
 bool holds_live_run(const fs::path& folder) {

@@ -19,7 +19,11 @@ enum class Sharing : bool { kAlone, kWithOtherNodes };
 std::filesystem::path make_output_folder(const std::optional<std::string>& wanted,
                                          std::string_view kind, Sharing sharing = Sharing::kAlone);
 
-// Whether some launcher's job is still running in the folder.
+// The newest folder that `run` made for itself here.
+std::optional<std::filesystem::path> latest_default_run();
+
+// Whether a launcher's job is still running in this part, or in any part of this folder.
+bool is_live_part(const std::filesystem::path& part);
 bool holds_live_run(const std::filesystem::path& folder);
 
 // What PyTorch has logged in a part.

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <climits>
 #include <map>
 #include <memory>
 #include <set>
-#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -44,14 +42,6 @@ constexpr std::string_view kHowToRecord =
 bool is_headless_trace(const Source& source) {
   return base_name(source.name).starts_with("dedicated_log") && !source.head.empty() &&
          !contains(source.head, "] {") && !looks_binary(source.head);
-}
-
-// Files may be given in any order, and merged reports must equal one reading of all their logs.
-void sort_processes(std::vector<Process>& processes) {
-  std::ranges::stable_sort(processes, {}, [](const Process& process) {
-    return std::tuple(process.rank.value_or(INT_MAX), std::string_view(process.first_logged),
-                      process.pid);
-  });
 }
 
 void drop_repeated_warnings(std::vector<Warning>& warnings) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 
 #include "base/strings.h"
 
@@ -29,6 +30,29 @@ std::optional<double> seconds_into_year(std::string_view logged) {
   const seconds time = sys_days(date) - sys_days(leap_year / 1 / 1) + hours(field(5)) +
                        minutes(field(8)) + seconds(field(11));
   return static_cast<double>(time.count());
+}
+
+std::optional<double> recent_time(std::string_view logged) {
+  if (!seconds_into_year(logged)) {
+    return std::nullopt;
+  }
+  constexpr std::time_t kDay = std::time_t{24} * 60 * 60;  // More than time zones differ by.
+  const std::time_t latest = std::time(nullptr) + (2 * kDay);
+  std::tm today{};
+  ::localtime_r(&latest, &today);
+  const auto field = [&](std::size_t at) { return parse_int(logged.substr(at, 2)).value_or(0); };
+  const auto in_year = [&](int year) {
+    std::tm date{.tm_min = field(8),
+                 .tm_hour = field(5),
+                 .tm_mday = field(2),
+                 .tm_mon = field(0) - 1,
+                 .tm_year = year,
+                 .tm_isdst = -1};
+    return std::mktime(&date);
+  };
+  const std::time_t minute = in_year(today.tm_year);
+  return static_cast<double>(minute <= latest ? minute : in_year(today.tm_year - 1)) +
+         parse_double(logged.substr(11)).value_or(field(11));
 }
 
 std::optional<double> seconds_apart(const Process& left, const Process& right) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstddef>
 #include <map>
 #include <set>
@@ -237,6 +238,13 @@ void drop_copies(Run& run) {
     }
   }
   keep_only(is_kept, run);
+}
+
+void sort_processes(std::vector<Process>& processes) {
+  std::ranges::stable_sort(processes, {}, [](const Process& process) {
+    return std::tuple(process.rank.value_or(INT_MAX), std::string_view(process.first_logged),
+                      process.pid);
+  });
 }
 
 void choose_run(const RunChoice& choice, Run& run) {

@@ -9,6 +9,9 @@ namespace compilescope {
 // lies beside its own archive, tlparse folder or saved report.
 void drop_copies(Run& run);
 
+// Files may be given in any order, and merged reports must equal one reading of all their logs.
+void sort_processes(std::vector<Process>& processes);
+
 // A rank that repeats shows that the evidence holds several runs. Keeps the chosen one and says so.
 // Throws Error if there is no such run.
 void choose_run(const RunChoice& choice, Run& run);

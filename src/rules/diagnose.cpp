@@ -73,6 +73,9 @@ Report diagnose(Run run, const DiagnoseOptions& options) {
   report.findings = std::move(findings);
   settle_findings(report, sources, sites);
   add_advice(report, sources);
+  if (options.inspect) {
+    options.inspect(context);
+  }
   return report;
 }
 

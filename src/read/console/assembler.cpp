@@ -94,6 +94,7 @@ void MessageAssembler::add_lines(std::string_view lines, std::uint64_t offset) {
     const std::uint64_t line_offset = offset + (lines.size() - rest.size());
     const std::string_view line = without_colours(consume_any_line(rest), plain_line_);
     Open* const taker = add_line(line);
+    lines_taken_ += taker != nullptr ? 1 : 0;
     patience_ =
         taker != nullptr || !lone_prefix_.empty() ? kPatienceLines : std::max(patience_ - 1, 0);
     if (patience_ == 0) {
@@ -113,15 +114,27 @@ bool MessageAssembler::is_cut_message(std::string_view last_line, const Open* ta
   if (taker != nullptr) {
     return !taker->wording.is_finished() && taker->message.kind != MessageKind::kTraceback;
   }
-  const std::optional<PrefixedLine> prefixed = parse_prefix(last_line);
-  return prefixed ? !prefixed->date.empty() : ends_in_cut_prefix(last_line);
+  return is_cut_log_line(last_line);
+}
+
+bool MessageAssembler::is_cut_log_line(std::string_view line) {
+  const std::optional<PrefixedLine> prefixed = parse_prefix(line);
+  return prefixed ? !prefixed->date.empty() : ends_in_cut_prefix(line);
+}
+
+std::vector<Message> MessageAssembler::open_messages() const {
+  std::vector<Message> found;
+  for (const auto& [process, messages] : open_) {
+    for (const Open& open : messages) {
+      found.push_back(open.message);
+    }
+  }
+  return found;
 }
 
 void MessageAssembler::finish() {
-  for (const auto& [process, messages] : open_) {
-    for (const Open& open : messages) {
-      deliver_(open.message);
-    }
+  for (const Message& message : open_messages()) {
+    deliver_(message);
   }
   bare_takers_.clear();
   open_.clear();

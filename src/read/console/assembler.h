@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "read/console/continuation.h"
 #include "read/console/message.h"
@@ -27,6 +28,13 @@ class MessageAssembler {
   // Whole lines that begin at `offset` in the log; only the log's last line may lack its end.
   void add_lines(std::string_view lines, std::uint64_t offset);
   void finish();
+
+  // For a log that still grows: the messages that finish() would deliver, and how many lines have
+  // gone into messages so far.
+  std::vector<Message> open_messages() const;
+  std::size_t lines_taken() const { return lines_taken_; }
+  // Whether a line that lacks its end is one of PyTorch's.
+  static bool is_cut_log_line(std::string_view line);
 
   // Where the log stops in the middle of something that PyTorch wrote.
   std::optional<std::uint64_t> cut_offset() const { return cut_offset_; }
@@ -67,6 +75,7 @@ class MessageAssembler {
   std::map<std::pair<std::optional<int>, std::optional<std::int64_t>>, std::list<Open>> open_;
   std::deque<Open*> bare_takers_;  // Those that a line without a prefix may continue, likewise.
   std::size_t begun_ = 0;
+  std::size_t lines_taken_ = 0;
   // Lines without a keyword are looked at only shortly after a message's line.
   int patience_ = 0;
   std::string lone_prefix_;  // The line before, if it was a prefix and nothing more.

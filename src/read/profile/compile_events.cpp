@@ -1,10 +1,8 @@
 #include "read/profile/compile_events.h"
 
 #include <algorithm>
-#include <cmath>
-#include <string>
 
-#include "base/json_cursor.h"
+#include "read/trace/chromium_event.h"
 
 namespace compilescope {
 
@@ -13,25 +11,13 @@ std::optional<std::uint64_t> CompileEvents::keep(const RawRecord& record) {
     return std::nullopt;
   }
   thread_local JsonParser parser;
-  std::string name;
-  std::string phase;
-  std::optional<double> time;
-  parser.parse(record.payload, [&](JsonCursor root) {  // Its tabs are white space to JSON.
-    root.for_each_field([&](std::string_view key, JsonCursor value) {
-      if (key == "name") {
-        name = value.string_or_empty();
-      } else if (key == "ph") {
-        phase = value.string_or_empty();
-      } else if (key == "ts") {
-        time = value.number();
-      }
-    });
-  });
-  if (!time || !std::isfinite(*time) || (phase != "B" && phase != "E")) {
+  const std::optional<trace::ChromiumEvent> event =
+      trace::parse_chromium_event(record.payload, parser);
+  if (!event) {
     return std::nullopt;
   }
   const std::scoped_lock lock(mutex_);
-  events_.push_back({names_.intern(name), *time, phase == "B"});
+  events_.push_back({names_.intern(event->name), event->microseconds, event->is_begin});
   return events_.size() - 1;
 }
 

@@ -36,16 +36,19 @@ std::string_view channel_of(std::string_view head) {
   return between(after(before(head, "\n"), R"("channel":)"), "\"", "\"");
 }
 
-EventFile read_events(ByteStream& stream, const std::string& name,
+void read_event_lines(std::string_view lines, EventFile& file,
                       FunctionRef<void(const JsonValue& event)> visit) {
-  EventFile file{.name = name};
   JsonParser parser;
-  const auto read_line = [&](std::string_view line) {
+  while (!lines.empty()) {
+    const std::string_view line = consume_any_line(lines);
+    if (line.empty()) {
+      continue;
+    }
     JsonValue event;
     if (!parser.parse(line, [&](JsonCursor root) { event = JsonValue(root); })) {
       ++file.damaged_lines;
     } else if (const std::optional<int> format = event["compilescope_events"].small_integer()) {
-      check_run_format(*format, name);
+      check_run_format(*format, file.name);
       file.channel = event["channel"].string_or_empty();
       file.pid = event["pid"].integer();
       file.rank = event["rank"].small_integer();
@@ -54,14 +57,15 @@ EventFile read_events(ByteStream& stream, const std::string& name,
     } else {
       visit(event);
     }
-  };
+  }
+}
+
+EventFile read_events(ByteStream& stream, const std::string& name,
+                      FunctionRef<void(const JsonValue& event)> visit) {
+  EventFile file{.name = name};
   LineBlocks blocks(stream, kBlockBytes);
   for (std::string_view block = blocks.next(); !block.empty(); block = blocks.next()) {
-    while (!block.empty()) {
-      if (const std::string_view line = consume_any_line(block); !line.empty()) {
-        read_line(line);
-      }
-    }
+    read_event_lines(block, file, visit);
   }
   file.damaged_lines += blocks.overlong_lines();
   return file;

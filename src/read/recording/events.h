@@ -35,7 +35,10 @@ std::optional<double> event_seconds(const JsonValue& microseconds);
 bool is_event_file(std::string_view head);
 // The channel that an event file's first bytes name.
 std::string_view channel_of(std::string_view head);
-// Streams the events. Throws Error for a newer format.
+// Both throw Error for a newer format. The first takes whole lines, and notes their header in
+// `file`.
+void read_event_lines(std::string_view lines, EventFile& file,
+                      FunctionRef<void(const JsonValue& event)> visit);
 EventFile read_events(ByteStream& stream, const std::string& name,
                       FunctionRef<void(const JsonValue& event)> visit);
 

@@ -10,6 +10,7 @@
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "base/version.h"
+#include "input/file.h"
 
 namespace compilescope {
 namespace {
@@ -73,6 +74,13 @@ std::optional<Manifest> parse_manifest(std::string_view text, std::string_view f
     }
   }
   return manifest;
+}
+
+std::optional<Manifest> manifest_in(const std::filesystem::path& part) {
+  const std::filesystem::path file = part / kManifestName;
+  std::error_code absent;
+  return std::filesystem::exists(file, absent) ? parse_manifest(read_file(file), file.string())
+                                               : std::nullopt;
 }
 
 void check_run_format(int format, std::string_view file) {

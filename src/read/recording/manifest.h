@@ -9,6 +9,7 @@
 //   part-0/<channel>-<pid>-<tag>.jsonl       the recorder's events: see events.h
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,6 +44,8 @@ bool is_manifest(std::string_view head);
 std::string manifest_json(const Manifest& manifest);
 // Empty if damaged. Throws Error, naming `file`, for a newer format.
 std::optional<Manifest> parse_manifest(std::string_view text, std::string_view file);
+// Likewise, and empty too if the part has none.
+std::optional<Manifest> manifest_in(const std::filesystem::path& part);
 // Throws Error, naming `file`, if `format` is newer than this release knows.
 void check_run_format(int format, std::string_view file);
 

@@ -149,7 +149,7 @@ void CompileBuilder::on(RecompileReasons& reasons) {
 }
 
 void CompileBuilder::on(std::unique_ptr<BreakMessage>& message) {
-  breaks_.push_back({std::move(message), attempt_});
+  breaks_.push_back({std::move(*message), attempt_});
 }
 
 void CompileBuilder::on(ErrorStack& error) {
@@ -217,12 +217,12 @@ Compile CompileBuilder::finish(const Dialect& dialect, TextPool& pool) && {
 
 void CompileBuilder::collect_breaks(const Dialect& dialect, TextPool& pool) {
   for (LoggedBreak& logged : breaks_) {
-    GraphBreak& graph_break = compile_.breaks.emplace_back(std::move(logged.message->graph_break));
+    GraphBreak& graph_break = compile_.breaks.emplace_back(std::move(logged.message.graph_break));
     // Before messages said so, a counted break shows as one that made Dynamo trace again.
     if (!dialect.explains_breaks) {
       graph_break.is_counted =
-          logged.message->is_attribute_store ||
-          (logged.message->raised_unsupported && logged.attempt < final_attempt_);
+          logged.message.is_attribute_store ||
+          (logged.message.raised_unsupported && logged.attempt < final_attempt_);
     }
   }
   if (dialect.logs_breaks || !metrics_) {

@@ -34,7 +34,7 @@ class CompileBuilder {
 
  private:
   struct LoggedBreak {
-    std::unique_ptr<BreakMessage> message;
+    BreakMessage message;
     int attempt = 0;
   };
 
@@ -66,7 +66,7 @@ class CompileBuilder {
   std::string graph_text_;
   ErrorStack error_;
   std::optional<double> backend_called_;
-  std::unique_ptr<Metrics> metrics_;
+  std::shared_ptr<const Metrics> metrics_;
 };
 
 }  // namespace compilescope::trace

@@ -132,9 +132,8 @@ struct Damage {
   }
 };
 
-// Everything that one part of a file held.
-struct Part {
-  std::vector<Event> events;
+// What one part of a file held besides its events.
+struct PartSummary {
   std::map<std::string, std::int64_t, std::less<>> unknown_records;
   std::string first_date;
   std::string last_date;
@@ -143,6 +142,10 @@ struct Part {
   std::optional<std::uint64_t> cut_at;
   bool has_export = false;
   bool describes_inputs = false;
+};
+
+struct Part : PartSummary {
+  std::vector<Event> events;
 };
 
 }  // namespace compilescope::trace

@@ -40,17 +40,18 @@ void LogBuilder::continue_in(std::string name) {
 
 ProcessBuilder& LogBuilder::builder_for(const Event& event) {
   const std::optional<std::int64_t> pid = event.pid <= kLargestPid ? event.pid : std::nullopt;
-  const auto found = std::ranges::find_if(processes_, [&](const ProcessBuilder& process) {
-    return process.pid() == pid && process.may_have_rank(event.rank);
+  const auto found = std::ranges::find_if(recent_, [&](std::size_t index) {
+    return processes_[index].pid() == pid && processes_[index].may_have_rank(event.rank);
   });
-  if (found != processes_.end()) {
-    processes_.splice(processes_.begin(), processes_, found);
+  if (found != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, found);
   } else {
     // A forked child goes on writing to its parent's file, with its parent's file names.
-    processes_.emplace_front(pid, processes_.empty() ? FileTable() : processes_.front().files());
-    in_order_.push_back(&processes_.front());
+    processes_.emplace_back(pid,
+                            recent_.empty() ? FileTable() : processes_[recent_.front()].files());
+    recent_.push_front(processes_.size() - 1);
   }
-  return processes_.front();
+  return processes_[recent_.front()];
 }
 
 void LogBuilder::report_damage() {
@@ -92,9 +93,9 @@ void LogBuilder::finish(Run& run) && {
   const bool is_cut = summary_.cut_at.has_value();
   report_damage();
   TextPool pool;
-  for (ProcessBuilder* builder : in_order_) {
-    Process process = std::move(*builder).finish(pool);
-    if (process.compiles.empty() && process.artifacts.empty() && in_order_.size() > 1) {
+  for (ProcessBuilder& builder : processes_) {
+    Process process = std::move(builder).finish(pool);
+    if (process.compiles.empty() && process.artifacts.empty() && processes_.size() > 1) {
       continue;
     }
     settle_rank(process);
@@ -115,7 +116,7 @@ void LogBuilder::finish(Run& run) && {
     }
     run.processes.push_back(std::move(process));
   }
-  if (in_order_.empty() && !summary_.first_date.empty()) {
+  if (processes_.empty() && !summary_.first_date.empty()) {
     run.processes.push_back({.rank = rank_in_name(name_),
                              .files = {name_},
                              .first_logged = summary_.first_date,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <list>
 #include <string>
 #include <vector>
@@ -10,7 +11,8 @@ namespace compilescope::trace {
 
 std::optional<int> rank_in_name(std::string_view name);
 
-// Puts the parts of one log together: its processes, and what was wrong with it.
+// Puts the parts of one log together: its processes, and what was wrong with it. A copy can be
+// finished while the log still grows.
 class LogBuilder {
  public:
   explicit LogBuilder(std::string name) : name_(std::move(name)) {}
@@ -27,9 +29,9 @@ class LogBuilder {
 
   std::string name_;
   std::vector<std::string> earlier_names_;
-  std::list<ProcessBuilder> processes_;  // The one last added to comes first.
-  std::vector<ProcessBuilder*> in_order_;
-  Part summary_;
+  std::deque<ProcessBuilder> processes_;
+  std::list<std::size_t> recent_;  // Their indices; the one last added to comes first.
+  PartSummary summary_;
   std::vector<Warning> warnings_;
 };
 

@@ -91,15 +91,16 @@ void ProcessBuilder::note_version(const Event& event) {
 }
 
 CompileBuilder& ProcessBuilder::builder_for(const Event& event) {
-  CompileBuilder*& builder = latest_[event.id];
-  const bool is_superseded = builder != nullptr && builder->is_superseded_by(event.data);
-  if (is_superseded && builder->generation() == generation_) {
+  const auto [latest, is_new] = latest_.try_emplace(event.id);
+  const bool is_superseded = !is_new && builders_[latest->second].is_superseded_by(event.data);
+  if (is_superseded && builders_[latest->second].generation() == generation_) {
     ++generation_;
   }
-  if (builder == nullptr || is_superseded) {
-    builder = &builders_.emplace_back(event.id, generation_);
+  if (is_new || is_superseded) {
+    latest->second = builders_.size();
+    builders_.emplace_back(event.id, generation_);
   }
-  return *builder;
+  return builders_[latest->second];
 }
 
 Process ProcessBuilder::finish(TextPool& pool) && {

@@ -38,7 +38,7 @@ class ProcessBuilder {
 
   int generation_ = 0;
   std::deque<CompileBuilder> builders_;
-  std::map<CompileId, CompileBuilder*> latest_;
+  std::map<CompileId, std::size_t> latest_;  // Indices into `builders_`.
 };
 
 }  // namespace compilescope::trace

@@ -115,7 +115,7 @@ RankMatching match_ranks(const Context& context) {
   for (const std::uint32_t process : matching.processes) {
     matcher.add(process, matching.compiles);
   }
-  const std::vector<bool> is_whole = whole_processes(context.run);
+  const std::vector<bool>& is_whole = matching.is_whole = whole_processes(context.run);
   const auto wholes = std::ranges::count_if(
       matching.processes, [&](std::uint32_t process) { return is_whole[process]; });
   for (MatchedCompile& match : matching.compiles) {
@@ -124,6 +124,18 @@ RankMatching match_ranks(const Context& context) {
                        });
   }
   return matching;
+}
+
+std::vector<int> ranks_lacking(const Run& run, const RankMatching& matching,
+                               const MatchedCompile& match) {
+  std::vector<int> ranks;
+  for (const std::uint32_t process : matching.processes) {
+    if (matching.is_whole[process] &&
+        !std::ranges::binary_search(match.compiles, process, {}, &CompileRef::process)) {
+      ranks.push_back(rank_of(run.processes[process]));
+    }
+  }
+  return ranks;
 }
 
 int rank_of(const Run& run, CompileRef compile) {

@@ -21,9 +21,14 @@ struct MatchedCompile {
 struct RankMatching {
   std::vector<std::uint32_t> processes;  // Those that can be compared; none or at least two.
   std::vector<MatchedCompile> compiles;  // In the order first seen.
+  std::vector<bool> is_whole;            // Each process's log.
 };
 
 RankMatching match_ranks(const Context& context);
+
+// The ranks whose whole logs have no such compile.
+std::vector<int> ranks_lacking(const Run& run, const RankMatching& matching,
+                               const MatchedCompile& match);
 
 int rank_of(const Run& run, CompileRef compile);
 

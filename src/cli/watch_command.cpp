@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <filesystem>
+#include <thread>
+
+#include "base/clocks.h"
+#include "base/error.h"
+#include "base/output.h"
+#include "base/signal_status.h"
+#include "cli/commands.h"
+#include "cli/evidence_options.h"
+#include "cli/messages.h"
+#include "cli/metrics_file.h"
+#include "cli/status_line.h"
+#include "job/run_folder.h"
+#include "job/signals.h"
+#include "read/evidence.h"
+#include "render/watch.h"
+
+namespace compilescope {
+namespace {
+
+constexpr auto kTimeBetweenLooks = std::chrono::milliseconds(100);
+constexpr auto kTimeToFillPipe = std::chrono::milliseconds(2);
+
+class WatchCommand final : public Command {
+ public:
+  CommandSpec spec() override {
+    return {
+        .name = "watch",
+        .summary = "Follow a running job, and print each compile as it happens",
+        .options = {{"PATH", "",
+                     "A run folder, TORCH_TRACE folder, log or -; by default the newest run here",
+                     &path_},
+                    {"--format",
+                     "FORMAT",
+                     "text (default), or json for one object a line",
+                     &format_,
+                     {"text", "json"}},
+                    {"--once", "", "Print what has happened so far, and exit", &once_},
+                    {"--metrics", "FILE", kMetricsHelp, &metrics_path_},
+                    {"--steady-after",
+                     "SECONDS",
+                     "For logs without steps: how long without a compile is steady",
+                     &quiet_seconds_,
+                     {},
+                     0},
+                    source_option(logs_)},
+        .examples = {"compilescope watch", "compilescope watch out --metrics train.prom",
+                     "python serve.py 2>&1 | compilescope watch - --format json"}};
+  }
+
+  int run() override {
+    const std::filesystem::path path = chosen_path();
+    Watcher watcher(path, {diagnose_options(logs_), quiet_seconds_});
+    if (metrics_path_) {
+      metrics_.emplace(*metrics_path_);
+    }
+    watcher.read();
+    // What a pipe has so far is all that it will have.
+    if (once_ && !watcher.run().is_pipe()) {
+      tell(watcher.last_look(), watcher);
+      if (watcher.run().logs().empty() && !watcher.totals().has_ended) {
+        say(fmt::format("{} holds no log yet", path.string()));
+      }
+      return kExitDone;
+    }
+    if (!watcher.run().is_pipe() && watcher.run().logs().empty()) {
+      say(fmt::format("waiting for logs in {}", path.string()));
+    }
+    return follow(watcher);
+  }
+
+ private:
+  std::filesystem::path chosen_path() const {
+    const std::optional<std::filesystem::path> path =
+        path_ ? std::optional<std::filesystem::path>(*path_) : latest_default_run();
+    if (!path) {
+      throw Error("there is no run under .compilescope/ to watch",
+                  "Name a run folder, a TORCH_TRACE folder or a log.");
+    }
+    if (std::error_code unknown; once_ && path != "-" && !std::filesystem::exists(*path, unknown)) {
+      throw Error(fmt::format("cannot read {}: it does not exist", path->string()),
+                  "Check the path, or drop --once to wait for it.");
+    }
+    return *path;
+  }
+
+  int follow(Watcher& watcher) {
+    const SignalWatch signals;
+    const bool shows_status = StatusLine::is_possible() && output_.is_terminal();
+    StatusLine status;
+    while (true) {
+      const std::uint64_t bytes_before = watcher.run().bytes_read();
+      const std::optional<int> interruption = SignalWatch::interruption();
+      tell(interruption ? watcher.last_look() : watcher.look(), watcher);
+      if (interruption || watcher.totals().has_ended) {
+        return interruption ? kSignalStatusBase + *interruption : kExitDone;
+      }
+      if (shows_status) {
+        status.show(activity_in_words(watcher.activities(), seconds_since_epoch()));
+      }
+      // A full pipe would hold up the job that writes to it.
+      const bool is_flowing = watcher.run().is_pipe() && watcher.run().bytes_read() > bytes_before;
+      std::this_thread::sleep_for(is_flowing ? kTimeToFillPipe : kTimeBetweenLooks);
+    }
+  }
+
+  void tell(const Watcher::Look& look, const Watcher& watcher) {
+    if (metrics_) {
+      metrics_->update(watcher);
+    }
+    for (const Warning& warning : look.warnings) {
+      warn(describe_warning(warning));
+    }
+    for (const WatchEvent& event : look.events) {
+      if (format_ == "json") {
+        output_.write(watch_event_json(event));
+        continue;
+      }
+      TerminalPage page(detect_terminal_style(output_.is_terminal()));
+      print_watch_event(page, event, std::exchange(last_reason_, event.reason) != event.reason);
+      output_.write_text(page.text());
+    }
+  }
+
+  std::optional<std::string> path_;
+  std::string format_ = "text";
+  bool once_ = false;
+  std::optional<std::string> metrics_path_;
+  std::optional<double> quiet_seconds_;
+  EvidenceOptions logs_;
+  Output output_;
+  std::optional<MetricsFile> metrics_;
+  std::string last_reason_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_watch_command() {
+  return std::make_unique<WatchCommand>();
+}
+
+}  // namespace compilescope

@@ -1,0 +1,81 @@
+#include "read/growing/phase_tracker.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/json_value.h"
+#include "read/trace/chromium_event.h"
+
+namespace compilescope {
+namespace {
+
+struct PhaseKind {
+  std::string_view logged;
+  std::string_view label;
+  bool is_backward = false;
+};
+
+// The other events are too fine to show. Torch 2.5 has only some of these.
+constexpr auto kPhaseKinds = std::to_array<PhaseKind>({
+    {"entire_frame_compile", "Dynamo"},
+    {"build_guards", "guards"},
+    {"backend_compile", "backend"},
+    {"create_aot_dispatcher_function", "AOTAutograd"},
+    {"entire_backward_compile", "backend", true},
+    {"compile_fx.<locals>.bw_compiler", "Inductor", true},
+    {"inductor_compile", "Inductor"},
+    {"code_gen", "code generation"},
+    {"compile_file", "C++ compiler"},
+    {"async_compile.wait", "kernel compilers"},
+    {"CachingAutotuner.benchmark_all_configs", "autotuning"},
+});
+
+}  // namespace
+
+void PhaseTracker::note(const trace::Event& event) {
+  if (const auto* file = std::get_if<trace::FileName>(&event.data)) {
+    files_[file->id] = file->path;
+  } else if (const auto* start = std::get_if<trace::CompileStart>(&event.data);
+             start != nullptr && !start->stack.empty()) {
+    writers_[event.pid].functions[event.id.frame] = {
+        files_[start->file_ids.back()], start->stack.back().line, start->stack.back().function};
+  }
+}
+
+void PhaseTracker::note_chromium_event(const RecordPrefix& prefix, std::string_view payload) {
+  const std::optional<trace::ChromiumEvent> event = trace::parse_chromium_event(payload, json_);
+  const auto* known =
+      event ? std::ranges::find(kPhaseKinds, event->name, &PhaseKind::logged) : kPhaseKinds.end();
+  if (!event || known == kPhaseKinds.end()) {
+    return;
+  }
+  const auto kind = static_cast<std::size_t>(known - kPhaseKinds.begin());
+  Writer& writer = writers_[prefix.pid];
+  // A phase that begins again had lost its end.
+  writer.open.erase(std::ranges::find(writer.open, kind, &OpenPhase::kind), writer.open.end());
+  if (event->is_begin) {
+    const JsonValue envelope = JsonValue::parse(prefix.envelope).value_or(JsonValue());
+    writer.rank = envelope["rank"].small_integer();
+    writer.open.push_back({kind, event->microseconds / 1e6, envelope["frame_id"].small_integer()});
+  }
+}
+
+void PhaseTracker::add_activities(std::vector<Activity>& activities) const {
+  for (const auto& [pid, writer] : writers_) {
+    if (writer.open.empty()) {
+      continue;
+    }
+    const auto function = writer.functions.find(writer.open.front().frame);
+    const auto is_backward = [](const OpenPhase& phase) {
+      return kPhaseKinds.at(phase.kind).is_backward;
+    };
+    activities.push_back(
+        {.rank = writer.rank,
+         .function = function == writer.functions.end() ? Location() : function->second,
+         .phase = kPhaseKinds.at(writer.open.back().kind).label,
+         .is_backward = std::ranges::any_of(writer.open, is_backward),
+         .start = writer.open.front().start});
+  }
+}
+
+}  // namespace compilescope
