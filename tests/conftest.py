@@ -17,11 +17,14 @@ OUTSIDE_INFLUENCES = (
 
 
 def pytest_configure():
-    from support import program
+    from support import ROOT, program
 
     for name in OUTSIDE_INFLUENCES:
         os.environ.pop(name, None)
     os.environ["COMPILESCOPE_PROGRAM"] = str(program())
+    quick_exit, path = str(ROOT / "tests" / "quick_exit"), os.environ.get("PYTHONPATH", "")
+    if quick_exit not in path:
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [path, quick_exit]))
     # Tests run side by side, so each job keeps to one core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")

@@ -65,14 +65,10 @@ def job(first_start, tmp_path):
 def test_the_portable_file_alone_saves_tracing_and_compiling(job):
     (machine,) = job.portable.parent.glob("torch-*")
     shutil.rmtree(machine)
-    assert job.start(*ALL) == LOADED
-    assert job.warnings == []
-    assert stat.S_IMODE(job.portable.parent.stat().st_mode) == 0o700
-
-
-def test_a_loaded_function_is_no_compile_in_a_trace(job):
     assert job.start(*ALL, TORCH_TRACE=job.folder / "trace") == LOADED
+    assert job.warnings == []
     assert not report_of(job.folder / "trace")["totals"]["compiles"]
+    assert stat.S_IMODE(job.portable.parent.stat().st_mode) == 0o700
 
 
 def test_an_edit_is_noticed(job):
