@@ -12,8 +12,9 @@ from pathlib import Path
 from includes import ROOT
 from stamps import Stamp
 
-# misc-unused-using-decls and readability-redundant-preprocessor see these only in the main file.
-NEEDS_TO_BE_MAIN = re.compile(r"^\s*(using [\w:]+;|#\s*if)", re.MULTILINE)
+# readability-redundant-preprocessor sees these only in the main file.
+NEEDS_TO_BE_MAIN = re.compile(r"^\s*#\s*if", re.MULTILINE)
+USING = re.compile(r"^\s*using [\w:]+::(\w+);", re.MULTILINE)
 # Its version is a definition on its own command line.
 VERSION_SOURCE = ROOT / "src" / "base" / "version.cpp"
 
@@ -23,11 +24,20 @@ def configuration_of(path: Path) -> bytes:
     return b"".join(file.read_bytes() for file in files if file.exists())
 
 
+def may_have_unused_using(text: str) -> bool:
+    """misc-unused-using-decls, too, looks only at the main file."""
+    code = re.sub(r"//.*", "", USING.sub("", text))
+    return any(not re.search(rf"(?<![\w:]){name}\b", code) for name in USING.findall(text))
+
+
 def units_of(paths: list[Path]) -> list[list[Path]]:
     """The largest first, so that the cores finish together."""
     units: dict[Path, list[Path]] = {}
     for path in sorted(paths):
-        is_alone = path == VERSION_SOURCE or NEEDS_TO_BE_MAIN.search(path.read_text("utf-8"))
+        text = path.read_text("utf-8")
+        is_alone = (
+            path == VERSION_SOURCE or NEEDS_TO_BE_MAIN.search(text) or may_have_unused_using(text)
+        )
         units.setdefault(path if is_alone else path.parent, []).append(path)
     return sorted(units.values(), key=len, reverse=True)
 

@@ -39,10 +39,14 @@ def test_clang_tidy_reports_every_file_of_a_folder(tmp_path):
         "header.h": "int defined_in_a_header;\n",
         "includes_a_source.cpp": '#include "part.cc"\n',
         "nested_conditions.cpp": "#ifndef A\n#ifndef A\n#endif\n#endif\n",
-        "unused_using.cpp": "namespace n {\nstruct Unused;\n}\nusing n::Unused;\n",
+        "unused_using.cpp": '#include "named.h"\nusing n::Unused;\n',
         "very_last.cpp": "void BadName();\n",
     }
-    sound = {"part.cc": "", "sound.cpp": "int sound;\n"}
+    sound = {
+        "part.cc": "",
+        "named.h": "namespace n {\nstruct Unused;\n}\n",
+        "sound.cpp": "int sound;\n",
+    }
     assert lint(tmp_path, "tidy.py", planted | sound, status=1) == set(planted)
 
 
