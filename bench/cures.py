@@ -1,5 +1,16 @@
 """What `compilescope fix` achieves on several jobs, and what it costs."""
 
+# `models`, measured on torch 2.13 and two shared x86-64 cores: two layers of width 32, the eager
+# backend, unseeded, trained on eight lengths or generating from two prompts. Each kept only
+# dynamic-sizes. A warm-up is the mean of two runs. docs/performance.md has the other cases.
+#
+#   Model  Task        Compiles  Warm-up
+#   Llama  training    2 → 1     5.0 s → 3.1 s
+#   BERT   training    2 → 1     4.4 s → 2.9 s
+#   OPT    training    2 → 1     4.0 s → 2.9 s
+#   GPT-2  generation  4 → 2     5.9 s → 4.2 s
+#   Qwen2  generation  4 → 2     7.2 s → 4.9 s
+
 from __future__ import annotations
 
 import argparse

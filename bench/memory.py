@@ -1,5 +1,13 @@
 """What `fix` and `numerics` add to a job's peak memory: the process's on a CPU, else the GPU's."""
 
+# Measured with --backend aot_eager, on an x86-64 CPU with torch 2.13; runs vary by some 20 MiB.
+#
+#   Job         A plain run  Inputs and outputs  fix    numerics --watch  numerics
+#   parameters  880 MiB      256 MiB             1.04×  +20 MiB           +264 MiB (1.30×)
+#   output      611 MiB      272 MiB             1.02×                    +266 MiB (1.44×)
+#
+# A result beyond the tolerance needs more, since its float64 run has larger operands.
+
 from __future__ import annotations
 
 import argparse

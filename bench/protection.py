@@ -1,5 +1,15 @@
 """What each protection costs a rerun. The job times itself, under each in turns."""
 
+# Measured with --rounds 3, as root on Linux with torch 2.13. The two x86-64 cores were busy with
+# other work, so times varied by up to twice. Neither protection takes part in computing.
+#
+#   Work                        none    overlay  redirect
+#   All of fix on an empty job  0.13 s  0.22 s   0.18 s
+#   Import torch and Dynamo     6.7 s   6.3 s    11.4 s
+#   500 matrix products         0.61 s  0.31 s   0.69 s
+#   Read 5,000 small files      0.18 s  0.24 s   0.82 s
+#   Save 100 MB                 0.48 s  0.54 s   0.67 s
+
 from __future__ import annotations
 
 import argparse

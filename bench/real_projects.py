@@ -5,6 +5,35 @@
 Runs the jobs whose name holds one of the words, and prints a Markdown table.
 """
 
+# Measured with --fix and release 0.1, which joins fewer findings and has fewer fixes: torch 2.13,
+# aot_eager, torchtune 0.6, two jobs at a time on two shared x86-64 cores. Messages are those about
+# breaks and recompiles. A warm-up is the mean of two runs.
+#
+#   Job                         Compiles  Messages  Findings  Warm-up           Kept by fix
+#   torchtune                   4         3         2         9.2 s → 5.0 s     D, G
+#   torchtune --packed          2         1         1         3.3 s → 2.2 s     G
+#   bert trainer                2         1         1         12.6 s → 10.0 s   D
+#   gpt2 generate               4         3         2         9.1 s → 6.6 s     D
+#   llama generate              4         3         2         10.1 s → 6.6 s    D
+#   longformer loop             65        72        13        54.1 s            none
+#   mixtral loop                45        50        7         33.6 s → 29.7 s   S, D, N
+#   opt loop                    2         1         1         10.7 s → 6.7 s    D
+#   t5 loop                     2         1         1         22.9 s → 14.4 s   D
+#   vit trainer                 2         1         1         7.3 s             none
+#   wav2vec2 loop               46        51        11        16.0 s → 11.0 s   C, S, D
+#   whisper loop                2         1         1         13.8 s → 9.3 s    D
+#   training checkpointing      2         1         1         2.3 s → 1.9 s     D
+#   training compiled_autograd  6         3         2         8.0 s → 6.3 s     D
+#   training compiled_optimizer 5         3         2         4.4 s             none
+#   training ddp                14        12        2         2.9 s → 2.3 s     D
+#   training fsdp2              8         6         2         3.0 s → 2.7 s     D
+#   training lightning          2         1         1         2.8 s → 2.3 s     D
+#
+# D is dynamic-sizes, G input-requires-grad, S capture-shapes, C capture-scalars, N nested-breaks.
+# ViT sets a field of its configuration in the first call. On Longformer each fix crashed, compiled
+# less or compiled for longer. The optimizer needs tensor-rate. Mixtral stands in for the mixture of
+# experts that torchtune lacks. Compiled autograd recompiles without a failed guard.
+
 from __future__ import annotations
 
 import argparse

@@ -1,5 +1,13 @@
 """The wrapper times of `run --profile`, beside those of subclass_overhead.py's own timers."""
 
+# Measured on two shared x86-64 cores with torch 2.13, as medians of five interleaved runs:
+#
+#   aot_eager, µs         --measure  --profile  Ratio
+#   Plain, forward        94         115        1.22
+#   Plain, backward       59         62         1.05
+#   --subclass, forward   254        280        1.10
+#   --subclass, backward  343        315        0.92
+
 from __future__ import annotations
 
 import argparse

@@ -1,4 +1,5 @@
-# A workflow to copy into .github/workflows/. Replace OWNER with where compilescope is hosted.
+# A workflow to copy into .github/workflows/. It expects compilescope in tools/compilescope, as a
+# submodule or a copy.
 name: torch.compile
 
 on: pull_request
@@ -11,11 +12,13 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+        with:
+          submodules: true
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
       - run: pip install .
-      - uses: OWNER/compilescope@main
+      - uses: ./tools/compilescope
         with:
           run: python train.py --steps 10
           baseline: compile-baseline.json
@@ -28,6 +31,8 @@ jobs:
       security-events: write
     steps:
       - uses: actions/checkout@v4
+        with:
+          submodules: true
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
@@ -37,7 +42,7 @@ jobs:
           for stage in 2 3; do
             TORCH_TRACE="logs/zero$stage" torchrun --nproc-per-node 2 train.py --stage "$stage"
           done
-      - uses: OWNER/compilescope@main
+      - uses: ./tools/compilescope
         with:
           path: |
             ZeRO-2=logs/zero2

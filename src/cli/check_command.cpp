@@ -52,7 +52,7 @@ class CheckCommand final : public Command {
   CommandSpec spec() override {
     CommandSpec spec{
         .name = "check",
-        .summary = "Fail if a run has new graph breaks, fallbacks or recompiles: the CI gate",
+        .summary = "Fail if a run has new graph breaks, fallbacks or recompiles",
         .options = {{.names = "PATH",
                      .help = "Anything that report takes; LABEL=PATH checks runs side by side",
                      .target = &paths_,

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct CommandSpec {
   std::vector<std::string> examples;
   // Where set, the command needs `-- COMMAND…`, whose words are put here.
   std::vector<std::string>* job = nullptr;
+  // Limits and methods that few users need, which only --help shows. Wrapped at 100 columns.
+  std::string_view notes;
 };
 
 // Commands describe their options as data, which keeps the slow-to-compile parser in one file and

@@ -8,10 +8,12 @@
 #include <type_traits>
 
 #include "base/error.h"
+#include "base/output.h"
 #include "base/strings.h"
 #include "base/version.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/reference.h"
 
 namespace compilescope {
 namespace {
@@ -52,7 +54,8 @@ void declare_command(CLI::App& program, const CommandSpec& spec) {
     declare_option(parser, option);
   }
   const std::string job_help = "The job follows two dashes: -- COMMAND [ARGUMENT...]\n\n";
-  parser.footer((spec.job != nullptr ? job_help : "") + examples_text(spec.examples));
+  const std::string notes = spec.notes.empty() ? "" : fmt::format("\n\n{}", trim(spec.notes));
+  parser.footer((spec.job != nullptr ? job_help : "") + examples_text(spec.examples) + notes);
 }
 
 // `compilescope PATH` is short for `compilescope report PATH`.
@@ -96,6 +99,10 @@ int dispatch(std::vector<std::string> arguments) {
   if (arguments.empty()) {
     std::fputs(program.help().c_str(), stderr);
     return kExitBadInput;
+  }
+  if (arguments.front() == "--help-markdown") {
+    write_stdout(markdown_reference(specs));
+    return kExitDone;
   }
   const auto chosen = [&] {
     return std::ranges::find(specs, arguments.front(), &CommandSpec::name);

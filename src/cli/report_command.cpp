@@ -19,6 +19,27 @@
 namespace compilescope {
 namespace {
 
+constexpr std::string_view kReportNotes = R"(
+What is read:
+  A file's format is told from its content. UTF-16, UTF-32, CRLF and stray bytes are fine, and so
+  is any prefix that differs from line to line only in its numbers. Folders are searched to any
+  depth, through links. Source code, web pages, checkpoints, .git, site-packages and JSON data are
+  passed over unless you name them. An unreadable file is an error if you named it, else a warning.
+  Where a trace's file name and its records disagree on the rank, the name wins. Byte offsets in
+  warnings count unpacked UTF-8 text, without any envelope or trace prefix.
+
+Limits:
+  A line or a trace record       64 MB; a console's longer line is left out as damage
+  A console message              1 MB; the rest is ignored
+  Console messages in all        2 million
+  A JSON report                  1 GB; one that is cut is left out
+  JSON depth                     200
+  Nested archives, compression   8 layers
+  One file, unpacked             1 GB, or 5,000 times its size if that is more
+  A zstd window                  128 MB
+  For HTML, artifacts past the first 8 MB wait in $TMPDIR, and may take as much room as the logs.
+)";
+
 class ReportCommand final : public Command {
  public:
   CommandSpec spec() override {
@@ -40,7 +61,7 @@ class ReportCommand final : public Command {
                     {"--open", "", "Write the HTML report and open it in a browser", &opens_},
                     {"--redact", "", "Leave out source, graphs, strings, paths and your names",
                      &render_.is_redacted},
-                    {"--redact-key", "FILE", "With --redact, write what each stand-in stands for",
+                    {"--redact-key", "FILE", "With --redact, write what each pseudonym stands for",
                      &key_file_},
                     {.names = "--artifact-limit",
                      .value_name = "MB",
@@ -54,7 +75,8 @@ class ReportCommand final : public Command {
                      "compilescope report logs --source ~/project --all",
                      "compilescope report logs --open",
                      "compilescope report logs --redact -o shareable.html",
-                     "compilescope report logs --format json -o report.json"}};
+                     "compilescope report logs --format json -o report.json"},
+        .notes = kReportNotes};
     add_evidence_options(spec, evidence_);
     return spec;
   }

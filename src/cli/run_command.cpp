@@ -60,6 +60,21 @@ std::vector<std::string> fix_flags_for(const Report& report, const fs::path& fol
   return flags;
 }
 
+constexpr std::string_view kRunNotes = R"(
+Steps on a GPU:
+  An event marks each step's end, and is read once it has passed, so nothing synchronises. Only
+  --compare-eager waits for the device. After step 100, steps that take the host under 2 ms get no
+  event, and stay out of the steady time. A replay of your own torch.cuda.graph() counts as the
+  calls and the optimizer step that it captured.
+
+Profiling:
+  A process can run one profiler. If the script starts its own, ours stops, and our spans go into
+  its trace. Steps that compile are left out. Operators are named with their submodule only under
+  aot_eager, because Inductor fuses across modules. For a tensor subclass, guards and wrappers are
+  upper bounds. A graph from Inductor's cache does not name the operators that cut its CUDA graph:
+  record it with TORCHINDUCTOR_FORCE_DISABLE_CACHES=1.
+)";
+
 class RunCommand final : public Command {
  public:
   CommandSpec spec() override {
@@ -97,7 +112,8 @@ class RunCommand final : public Command {
             .examples = {"compilescope run -- python train.py",
                          "compilescope run --steps 50 --profile -- python train.py",
                          "compilescope run -o out -- torchrun --nproc-per-node 8 train.py"},
-            .job = &command_};
+            .job = &command_,
+            .notes = kRunNotes};
   }
 
   int run() override {

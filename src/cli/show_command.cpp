@@ -53,6 +53,17 @@ const Artifact& find_artifact(const std::vector<Artifact>& artifacts, const std:
                                 list_in_words(near.empty() ? all : near, kNamesSuggested)));
 }
 
+constexpr std::string_view kShowNotes = R"(
+An id that comes again, as after torch._dynamo.reset(), is 3/1@2. --extract writes
+DIR/[rank_0/]3_1/NAME.py and so on. Artifacts keep PyTorch's names and text, with these additions:
+  NAME.2, NAME.3       Later ones of that name: usually the backward graph's, or a restart's
+  NAME_metadata        What PyTorch logged beside NAME
+  symbolic_shapes      Each symbol, guard and specialisation, with the line where it arose
+  compiler_config      The settings, set apart from compilation_metrics
+  chromium_events      The compile's timed events, which Perfetto opens
+  export_failures      What torch.export could not decide, and where
+)";
+
 class ShowCommand final : public Command {
  public:
   CommandSpec spec() override {
@@ -80,7 +91,8 @@ class ShowCommand final : public Command {
                      .minimum = 0}},
         .examples = {"compilescope show logs", "compilescope show logs 3/1",
                      "compilescope show logs 3/1 output_code | less",
-                     "compilescope show logs --extract artifacts && grep -r nonzero artifacts"}};
+                     "compilescope show logs --extract artifacts && grep -r nonzero artifacts"},
+        .notes = kShowNotes};
     add_evidence_options(spec, evidence_);
     return spec;
   }

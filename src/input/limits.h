@@ -1,6 +1,6 @@
 #pragma once
 
-// Bounds that keep a hostile or broken file from taking all memory or time. docs/evidence.md states
+// Bounds that keep a hostile or broken file from taking all memory or time. `report --help` states
 // them.
 
 #include <cstddef>

@@ -10,7 +10,7 @@
 namespace compilescope {
 
 std::string fix_text(const FixReport& report, TerminalStyle style);
-// fix.json. Its keys are a promise: docs/fix.md describes them.
+// fix.json. Its keys are a promise: docs/fix.schema.json describes them.
 std::string fix_json(const FixReport& report);
 
 // The fields NAME_seconds and NAME_spread.

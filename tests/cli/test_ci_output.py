@@ -11,6 +11,8 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
+from manual import blocks_of
+from schemas import parse_as
 from support import EXAMPLES, ROOT, archive, compilescope, execute, program, report_of, unpacked
 
 MOE = archive("2.13", "moe_routing")
@@ -109,7 +111,7 @@ def test_under_github_actions(actions):
 
 def test_annotations_keep_out_of_a_data_format(actions):
     result = compilescope("check", MOE, "--format", "json", env=actions, status=1)
-    assert not json.loads(result.stdout)["passed"]
+    assert not parse_as("check", result.stdout)["passed"]
     assert result.stderr.count("::error ") == 3
 
 
@@ -199,6 +201,31 @@ def test_the_action_checks_paths(checkout, actions):
     assert len(json.loads((checkout / "my models" / "out.sarif").read_text())["runs"]) == 2
     assert actions["GITHUB_STEP_SUMMARY"].read_text().count("### Totals") == 1
     run_action(checkout, actions, 0, path=path, args="--max-break-sites 4\n--max-recompiles 1")
+
+
+def steps_of_compilescope(workflow):
+    """The steps that use the action, which each job must have checked out by then."""
+    for job in yaml.safe_load(workflow)["jobs"].values():
+        assert job["steps"][0]["with"] == {"submodules": True}
+        yield from (step for step in job["steps"] if "compilescope" in step.get("uses", ""))
+
+
+def test_the_documented_workflows_need_no_editing(checkout, actions):
+    (shown,) = [block for block in blocks_of(ROOT / "docs" / "ci.md") if block.language == "yaml"]
+    example = (EXAMPLES / "ci" / "compile-check.yml").read_text()
+    steps = [*steps_of_compilescope(shown.text), *steps_of_compilescope(example)]
+    inputs = yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
+    assert [step["uses"] for step in steps] == ["./tools/compilescope"] * 3
+    assert all(step["with"].keys() <= inputs.keys() for step in steps)
+
+    for stage in (2, 3):
+        shutil.copytree(unpacked("2.13", f"sharded_hooks_stage{stage}"), f"logs/zero{stage}")
+    side_by_side = steps[-1]["with"]
+    labelled_paths = side_by_side["path"].split()
+    compilescope(
+        "check", *labelled_paths, "--baseline", side_by_side["baseline"], "--update-baseline"
+    )
+    run_action(checkout, actions, 0, **side_by_side)
 
 
 def test_the_action_needs_one_source_of_evidence(checkout, actions):

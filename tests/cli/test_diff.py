@@ -1,11 +1,11 @@
 """`diff` on recorded runs. What changes between two cases follows from examples/."""
 
-import json
 import re
 import shutil
 
 import pytest
 
+from schemas import parse_as
 from support import archive, compilescope, recorded_cases, report_of, truths, unpacked
 
 TRENDS = ("new", "worse", "better", "gone", "no_longer_compiled")
@@ -16,7 +16,7 @@ def case(name, version="2.13"):
 
 
 def diff(old, new):
-    return json.loads(compilescope("diff", old, new, "--format", "json").stdout)
+    return parse_as("diff", compilescope("diff", old, new, "--format", "json").stdout)
 
 
 def changes(result):

@@ -29,6 +29,11 @@ def sentences_in_code(source):
             yield text
 
 
+def sentences_in_page(text):
+    """Code in a line holds the names of flags, keys and benchmarks."""
+    return re.sub(r"(?<!`)`[^`\n]+`", "", text).splitlines()
+
+
 def retired_words(text):
     return [
         f"'{found[0]}' (say: {instead})"
@@ -49,6 +54,9 @@ def test_the_check_tells_sentences_from_names():
         ("src/**/*.h", sentences_in_code),
         ("web/**/*.js", sentences_in_code),
         ("src/remedies/python/**/*.py", str.splitlines),
+        ("docs/*.json", sentences_in_code),
+        ("docs/*.md", sentences_in_page),
+        ("README.md", sentences_in_page),
     ],
 )
 def test_no_retired_word_reaches_a_user(files, prose_of):

@@ -1,4 +1,17 @@
-"""Runs the cases of this folder on a GPU, and prints one table. See docs/gpu.md."""
+"""Runs the cases of this folder on a GPU, and prints each one's result, seconds and figures.
+
+    COMPILESCOPE_JOB_PYTHON=/path/to/python-with-cuda ./dev gpu
+    ./dev gpu --device cpu    # CUDA-only cases are shown as skipped
+
+It exits with 1 if a case failed or had no time left, and with 2 if it could not start. Part 1 runs
+its cases side by side. Part 2 times things, one case at a time.
+
+For a machine that cannot build, run `./dev gpu bundle` first. That machine needs Linux with the
+builder's processor, a C library that is no older, Python 3.10 with PyTorch and transformers, and
+Triton's C compiler, but no network. There, run `./dev gpu` in a checkout that has build/gpu-check
+and no build, or else `python3 gpu-check/tests/gpu/check.py`. If the parts ran on different
+machines, put their part-N.jsonl files in one folder, and give --table.
+"""
 
 import argparse
 import contextlib
@@ -25,7 +38,9 @@ print(f"{name}, torch {torch.__version__}, Python {sys.version.split()[0]}")
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(prog="./dev gpu", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="./dev gpu", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     add = parser.add_argument
     add("--device", choices=("cuda", "cpu"), default="cuda")
     add("--part", type=int, choices=PARTS, help="run only this part, and keep the other's rows")
@@ -33,7 +48,7 @@ def parse_arguments():
     add("-k", default="", metavar="WORDS", help="only the cases that match, as in pytest")
     add("--results", type=Path, default=ROOT.parent / "gpu-results", metavar="DIR")
     add("--table", action="store_true", help="run nothing, and print the results so far")
-    add("--minutes", type=float, help="the time for each part")
+    add("--minutes", type=float, help="the time for each part: 9, or 60 on a CPU")
     add("--workers", type=int, default=min(MOST_WORKERS, max(1, os.cpu_count() * 3 // 4)))
     return parser.parse_args()
 

@@ -1,4 +1,9 @@
-"""What the cases of the GPU check share. docs/gpu.md says how to add one."""
+"""What the cases of the GPU check share.
+
+A case is a test in this folder, whose name is its row, with a job in jobs/. Mark it `cuda` or
+`cuda(devices=2)` if a CPU cannot run it, `timed` to put it into part 2, and `slow` to keep it out
+of CI, which runs the other cases on a CPU.
+"""
 
 import functools
 import os

@@ -1,6 +1,5 @@
 """Runs `compilescope fix` in a folder of its own, and reads what it leaves."""
 
-import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from live.recordings import JOBS
+from schemas import parse_as
 from support import JOB_PYTHON, compilescope, job_torch_version
 
 CASES = JOBS / "fix_cases.py"
@@ -50,7 +50,7 @@ class Fix:
 
 def fix_command(folder, *command, flags=(), **options):
     result = compilescope("fix", "-o", "out", *flags, "--", *command, cwd=folder, **options)
-    saved = json.loads((folder / "out" / "fix.json").read_text())
+    saved = parse_as("fix", (folder / "out" / "fix.json").read_text())
     return Fix(folder, " ".join(result.stdout.split()), result.stderr, saved)
 
 

@@ -1,31 +1,36 @@
-"""Runs each page's `sh` blocks as they stand, on a small job and its logs.
+"""Runs each page's commands as they stand, and compares what they print with what it shows.
 
-A block that cannot run here follows a comment `<!-- not run: WHY -->`; its flags are still checked.
+tests/manual.py describes the blocks.
 """
 
-import functools
 import gzip
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from live.recordings import JOBS, free_port
-from support import FIXTURES, JOB_PYTHON, ROOT, compilescope, execute, program, unpacked
+from manual import PAGES, blocks_of, is_shown_truly
+from support import (
+    EXAMPLES,
+    FIXTURES,
+    JOB_PYTHON,
+    ROOT,
+    compilescope,
+    execute,
+    job_torch_version,
+    program,
+    unpacked,
+)
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(<!-- not run: .+ -->\n+)?```sh\n((?:.*\n)+?)```")
-CONSOLE_LOG = FIXTURES / "console" / "requires-grad.log"
-
-
-def script_of(page):
-    return "".join(block for excuse, block in BLOCK.findall(page.read_text()) if not excuse)
+SHOWN_TORCH_VERSION = (2, 13)
 
 
 def save_report(path, rank):
-    (log,) = unpacked("2.13", "sharded_hooks_stage3").rglob(f"*rank_{rank}*.log")
+    (log,) = unpacked("2.13", "sharded_hooks_stage2_skew").rglob(f"*rank_{rank}*.log")
     compilescope("report", log, "--format", "json", "-o", path)
 
 
@@ -36,50 +41,100 @@ def save_profile(path):
     path.write_bytes(gzip.compress(plain.read_bytes()))
 
 
+def copy_recording(case, path):
+    shutil.copytree(unpacked("2.13", case), path)
+
+
+def copy_starts(folder):
+    execute(
+        "tar",
+        "--zstd",
+        "-xf",
+        FIXTURES / "restarts" / "2.13.tar.zst",
+        "-C",
+        folder,
+        "./cold",
+        "./threads",
+    )
+    (folder / "cold").rename(folder / "first")
+    (folder / "threads").rename(folder / "second")
+
+
+def copy_console_log(case, path):
+    shutil.copy(FIXTURES / "console" / f"{case}.log", path)
+
+
 # The files that the pages take for granted, by the words that show that a page needs one.
 GIVEN = {
-    "train.py": lambda folder: shutil.copy(JOBS / "documented.py", folder / "train.py"),
-    "slurm-81234.out": lambda folder: shutil.copy(CONSOLE_LOG, folder / "slurm-81234.out"),
-    "ci-artifact.zip": lambda folder: shutil.make_archive(
-        folder / "ci-artifact", "zip", unpacked("2.13", "moe_routing")
-    ),
+    "examples/": lambda folder: shutil.copytree(EXAMPLES, folder / "examples"),
+    " train.py": lambda folder: shutil.copy(JOBS / "documented.py", folder / "train.py"),
+    "train.log": lambda folder: copy_console_log("item-two-ranks", folder / "train.log"),
+    "slurm-81234.out": lambda folder: copy_console_log("vllm-lcuda", folder / "slurm-81234.out"),
     "node0.json": lambda folder: save_report(folder / "node0.json", 0),
     "node1.json": lambda folder: save_report(folder / "node1.json", 1),
     "profile.json.gz": lambda folder: save_profile(folder / "profile.json.gz"),
-    "show logs": lambda folder: shutil.copytree(
-        unpacked("2.13", "varying_length_inductor_cold"), folder / "logs"
-    ),
+    "report logs": lambda folder: copy_recording("varying_length_inductor_cold", folder / "logs"),
+    "check before": lambda folder: copy_recording("varying_length_packed", folder / "before"),
+    "check after": lambda folder: copy_recording("varying_length", folder / "after"),
+    "diff first second": copy_starts,
 }
 
 
-@pytest.mark.parametrize("page", [*filter(script_of, PAGES)], ids=lambda page: page.stem)
-def test_a_pages_commands_succeed(page, tmp_path):
-    script = script_of(page)
+def commands_of(page, marks):
+    blocks = [block for block in blocks_of(page) if block.mark in marks]
+    return [command for block in blocks for command in block.commands()]
+
+
+def cases():
+    for page in PAGES:
+        quick, everything = commands_of(page, [""]), commands_of(page, ["", "slow"])
+        if quick:
+            yield pytest.param(page, quick, id=page.stem)
+        if everything != quick:
+            yield pytest.param(page, everything, id=f"{page.stem}-whole", marks=pytest.mark.slow)
+
+
+def prepare(folder, page, commands):
+    folder.mkdir()
     for words, provide in GIVEN.items():
-        if words in script:
-            provide(tmp_path)
+        if any(words in command for command, _ in commands):
+            provide(folder)
+    for block in blocks_of(page):
+        if block.mark.startswith("file: "):
+            (folder / block.mark.removeprefix("file: ")).write_text(block.text)
+
+
+@pytest.mark.parametrize(("page", "commands"), list(cases()))
+def test_a_pages_commands_print_what_it_shows(page, commands, tmp_path):
+    folder = tmp_path / "project"
+    prepare(folder, page, commands)
     environment = {
         "PATH": f"{program().parent}:{Path(JOB_PYTHON).parent}:{os.environ['PATH']}",
         "BROWSER": "true",
         "PET_MASTER_ADDR": "127.0.0.1",
         "PET_MASTER_PORT": free_port(),
+        "TORCHINDUCTOR_CACHE_DIR": tmp_path / "cache",
     }
+    if any(command.startswith("pytest") for command, _ in commands):
+        if job_torch_version() != SHOWN_TORCH_VERSION:
+            pytest.skip("the environments of other PyTorch versions have no pytest")
+        environment["PYTHONPATH"] = ROOT / "python"
+        environment["PYTEST_ADDOPTS"] = "-p compilescope.pytest_plugin"
+        environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = 1
 
-    result = execute("bash", "-euo", "pipefail", "-c", script, cwd=tmp_path, env=environment)
+    for command, shown in commands:
+        status = re.search(r"# exits with (\d+)$", command)
+        printed = execute(
+            *("bash", "-euo", "pipefail", "-c", command),
+            status=int(status[1]) if status else 0,
+            cwd=folder,
+            env=environment,
+            capture_output=False,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        ).stdout
+        print(f"$ {command}\n{printed}")
 
-    assert "Traceback" not in result.stderr
-
-
-@functools.cache
-def flags_of(command):
-    return set(re.findall(r"--[a-z-]+", compilescope(command, "--help").stdout))
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_every_flag_that_a_page_shows_exists(page):
-    commands = re.findall(r"^  ([a-z]+)  ", compilescope("--help").stdout, re.MULTILINE)
-    assert {"run", "report", "fix"} <= set(commands)
-    uses = re.findall(rf"compilescope ({'|'.join(commands)})( [^`|#\n]*)", page.read_text())
-    for command, arguments in uses:
-        own_arguments = arguments.partition(" -- ")[0]
-        assert set(re.findall(r"--[a-z][a-z-]+", own_arguments)) <= flags_of(command)
+        assert "Traceback" not in printed
+        if shown is not None and job_torch_version() == SHOWN_TORCH_VERSION:
+            assert is_shown_truly(shown, printed), f"{page.name} shows:\n{shown}"

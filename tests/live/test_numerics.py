@@ -1,12 +1,12 @@
 """`compilescope numerics` on real jobs. What is expected follows from how each fault is planted."""
 
-import json
 import re
 import shutil
 
 import pytest
 
 from live.recordings import JOBS, torchrun
+from schemas import parse_as
 from support import EXAMPLES, JOB_PYTHON, compilescope, execute, job_torch_version
 
 FAULTS = JOBS / "planted_faults.py"
@@ -18,7 +18,7 @@ def numerics(folder, *job, flags=("--no-cures",), status=1, **options):
     """The parsed numerics.json, with the terminal's text under "text"."""
     out = folder / "out"
     result = compilescope("numerics", "-o", out, *flags, "--", *job, status=status, **options)
-    report = json.loads((out / "numerics.json").read_text())
+    report = parse_as("numerics", (out / "numerics.json").read_text())
     assert report["diverged"] == (report["outcome"] == "diverged") == (status == 1)
     return report | {"text": result.stdout}
 

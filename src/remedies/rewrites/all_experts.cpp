@@ -1,4 +1,5 @@
 // A loop over the experts that nonzero() found, as a loop over all of them.
+// Only if the body changes nothing without rows.
 
 #include <fmt/format.h>
 

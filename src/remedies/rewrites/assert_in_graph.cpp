@@ -1,4 +1,5 @@
 // A check that raises, as an assertion inside the graph.
+// Only if no handler could catch it, and from torch 2.9: before, Inductor dropped assertions.
 
 #include <fmt/format.h>
 

@@ -1,4 +1,5 @@
 // A branch between layers, as torch.cond, which runs only the side that is taken.
+// Only if the layers have no state, hooks or dropout.
 
 #include <fmt/format.h>
 

@@ -1,4 +1,5 @@
 // `if torch.rand([]) < rate`, where the rate alone decides: LayerDrop and stochastic depth.
+// Only if the draw is uniform. It is still made.
 
 #include <fmt/format.h>
 

@@ -1,4 +1,5 @@
 // An autograd.Function that is given one tensor twice, which Dynamo refuses.
+// The second becomes a view, if the function cannot tell the two apart.
 
 #include <fmt/format.h>
 

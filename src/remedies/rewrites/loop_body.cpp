@@ -1,5 +1,6 @@
 // A break inside a loop leaves its whole function eager. In a function of its own, the loop's body
 // is no loop to Dynamo, which then compiles all but the one statement.
+// Only without `break` or `return` in the loop.
 
 #include <fmt/format.h>
 

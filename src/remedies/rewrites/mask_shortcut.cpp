@@ -1,4 +1,5 @@
 // `if mask.all(): mask = None`, where the mask itself would do what None does.
+// Only if every use in the file treats such a mask as None.
 
 #include <fmt/format.h>
 

@@ -1,4 +1,5 @@
 // `x[mask] = f(y[mask])`, computed for all elements and selected with torch.where.
+// Only if `f` is elementwise.
 
 #include <fmt/format.h>
 

@@ -1,4 +1,5 @@
 // A module's number that changes at every step, kept in a tensor.
+// Only if it feeds nothing but tensors.
 
 #include <fmt/format.h>
 

@@ -1,4 +1,5 @@
 // Arithmetic on sizes that is done with tensors, done with Python numbers.
+// Only if the result is used as a size alone.
 
 #include <fmt/format.h>
 

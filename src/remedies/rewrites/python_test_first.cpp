@@ -1,4 +1,5 @@
 // `if x.any() and self.enabled`, where the flag would have spared the test of the tensor.
+// Only if neither test changes anything.
 
 #include <fmt/format.h>
 

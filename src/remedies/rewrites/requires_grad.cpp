@@ -1,4 +1,5 @@
 // `hidden.requires_grad = True` on an intermediate, as models do for gradient checkpointing.
+// It becomes a product with a 1 that requires grad, if nothing reads its `.grad` (torch 2.11 on).
 
 #include <fmt/format.h>
 

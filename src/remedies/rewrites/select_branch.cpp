@@ -1,4 +1,5 @@
 // A branch that only assigns tensors: both sides are computed, and torch.where selects.
+// Only if neither side can raise, keep state or draw. No gradient goes through the unused side.
 
 #include <fmt/format.h>
 
