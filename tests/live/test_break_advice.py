@@ -42,6 +42,57 @@ def test_a_wrapper_shares_the_row_of_the_method_that_it_wraps(runner, tmp_path):
     assert sorted(name for name in names if "." in name) == ["Adam.step", "Net.forward"]
 
 
+SUBCLASS = """
+import torch
+
+class Traced(torch.Tensor):
+    @classmethod
+    def __torch_function__(cls, func, types, args=(), kwargs=None):
+        torch._dynamo.graph_break()
+        return super().__torch_function__(func, types, args, kwargs or {})
+
+@torch.compile(backend="eager")
+def model(x):
+    if x.dim() == 1:
+        x = x.sin()
+    return x.cos()
+
+x = torch.ones(4).as_subclass(Traced)
+result = model(INPUT).tolist()
+"""
+EARLY_RETURN = """
+import torch
+
+@torch.compile(backend="eager")
+def initialise(weight, is_done):
+    if is_done:
+        return
+    weight.zero_()
+
+result = initialise(torch.ones(4), torch.tensor(False))
+"""
+
+
+def findings_of(source, runner, tmp_path):
+    (tmp_path / "job.py").write_text(source)
+    runner.run(Case(tmp_path / "job.py"))
+    return report_of(runner.last_run)["findings"]
+
+
+def test_a_break_in_a_tensor_subclass_goes_with_plain_tensors(runner, tmp_path):
+    first = findings_of(SUBCLASS.replace("INPUT", "x"), runner, tmp_path)[0]
+    assert "__torch_function__ at job.py:7" in first["detail"]
+    assert any("as_subclass" in advice["summary"] for advice in first["remedies"][:2])
+
+    plain = SUBCLASS.replace("INPUT", "x.as_subclass(torch.Tensor)")
+    assert findings_of(plain, runner, tmp_path) == []
+
+
+def test_an_early_return_is_named_as_what_prevents_a_rewrite(runner, tmp_path):
+    (finding,) = findings_of(EARLY_RETURN, runner, tmp_path)
+    assert "`return` skips the rest of the function" in finding["remedies"][0]["summary"]
+
+
 @pytest.mark.slow
 def test_fix_silences_a_librarys_warning_once(tmp_path):
     shutil.copytree(HERE / "advice" / "site-packages", tmp_path / "site-packages")

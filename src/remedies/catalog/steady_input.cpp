@@ -103,8 +103,11 @@ Offer words_for(const Variation& change) {
           "Compile each module's forward method instead of the module, so that its hooks "
           "stay out of the graph.",
           "Dynamo guards on the id of each hook, so equal layers cannot share a version.");
-    case GuardKind::kEmpty:
-    case GuardKind::kUnrecognised: break;
+    case GuardKind::kUnrecognised:
+      return prose(
+          "Read PyTorch's reason, which --all shows. TORCH_LOGS=recompiles_verbose makes PyTorch "
+          "log every failed guard.");
+    case GuardKind::kEmpty: break;
   }
   return prose(
       "Look for a dispatch or function mode that is on in some calls only. "

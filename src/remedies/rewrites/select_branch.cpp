@@ -90,9 +90,12 @@ std::optional<Draft> draft_select_branch(const Site& site) {
     return std::nullopt;
   }
   if (branch->misfit) {
-    return refusal(fmt::format("{} does more than assign a tensor", site.quoted(branch->misfit)),
-                   "whether the work can be done for every input, with its result masked, or else "
-                   "move the branch out of the compiled code");
+    return refusal(
+        fmt::format("{} {}", site.quoted(branch->misfit),
+                    branch->misfit.text() == "return" ? "skips the rest of the function"
+                                                      : "does more than assign a tensor"),
+        "whether the work can be done for every input, with its result masked, or else "
+        "move the branch out of the compiled code");
   }
   const auto [code, tested] = selection_for(site, *branch);
   if (std::optional<Draft> obstacle = obstacle_in(site, *branch, tested)) {

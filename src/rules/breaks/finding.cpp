@@ -58,6 +58,16 @@ std::string merged_lines_in_words(const BreakSite& site) {
                                        site.library_compiles.size()));
 }
 
+// A tensor subclass runs its own Python for every operator, so a break there is in all of the
+// model.
+const Location* torch_function_above(const BreakSite& site) {
+  const Stack& stack = site.clearest->stack;
+  const auto found = std::ranges::find_if(stack, [](const Location& frame) {
+    return frame.function == "__torch_function__" && !is_framework_file(frame.file);
+  });
+  return found == stack.end() ? nullptr : &*found;
+}
+
 std::string detail_of(const BreakSite& site, const Context& context) {
   if (!site.is_exact) {
     return "The log does not name the line, so this is the function's first.";
@@ -140,6 +150,17 @@ Finding break_finding(const BreakSite& site, const Context& context) {
     finding.advice = {{fmt::format(
         "Compile your own module, and put {} around the result.",
         is_in_data_parallel(*inside) ? "the data-parallel wrapper" : "PyTorch's wrapper")}};
+  }
+  if (const Location* handler = torch_function_above(site)) {
+    add_paragraph(finding.detail,
+                  fmt::format("The break is inside the __torch_function__ at {}, which PyTorch "
+                              "calls for every operator.",
+                              short_place(*handler)));
+    finding.advice.insert(
+        finding.advice.begin(),
+        {"If that belongs to a tensor subclass which the model does not need, pass plain tensors "
+         "to "
+         "the compiled code: Tensor.as_subclass converts each input to torch.Tensor."});
   }
   if (site.hook) {
     finding.advice.push_back(
