@@ -16,7 +16,6 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import resource
 import shutil
 import statistics
 import subprocess
@@ -26,7 +25,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from timing import Command, program
+from timing import Command, cpu_seconds, program
 
 HERE = Path(__file__).resolve().parent
 VARYING_LENGTH = HERE.parent / "examples" / "varying_length.py"
@@ -56,14 +55,13 @@ def print_outcome(name: str, result: Any) -> None:
 
 
 def cold_run(folder: Path, *job: str | Path) -> tuple[float, float]:
-    """The warm-up, and the whole job's CPU time, which a busy machine disturbs less."""
+    """The warm-up, and the whole job's CPU time."""
     environment = {**os.environ, "TORCHINDUCTOR_CACHE_DIR": f"{folder}-cache"}
     command: Command = [program(), "run", "-o", folder, "--", sys.executable, *job]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = cpu_seconds()
     subprocess.run(command, check=True, capture_output=True, env=environment)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu = cpu_seconds() - start
     summary = json.loads((folder / "report.json").read_text())["step_summary"]
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return summary["warmup_seconds"], cpu
 
 

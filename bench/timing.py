@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -29,6 +30,12 @@ def program() -> str:
 
 def job_python() -> str:
     return os.environ.get("COMPILESCOPE_JOB_PYTHON", sys.executable)
+
+
+def cpu_seconds() -> float:
+    """Of all child processes that have ended. A busy machine disturbs it less than the clock."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def time_once(command: Command, status: int = 0) -> Timing:

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,26 @@ def compilescope(*args, **options):
 def report_of(*args, **options):
     """The parsed JSON report of some paths, which flags may follow."""
     return json.loads(compilescope("report", "--format", "json", *args, **options).stdout)
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 60
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def line_of(script, text):
+    """The number of the one line that holds `text`. A bare name is that of an example."""
+    lines = (EXAMPLES / script).read_text().splitlines()
+    (number,) = (number for number, line in enumerate(lines, 1) if text in line)
+    return number
+
+
+def line_marked(script, mark):
+    """The number of the first line that ends in the comment `# MARK`."""
+    lines = script.read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"# {mark}"))
 
 
 def archive(version, case):

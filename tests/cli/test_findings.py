@@ -7,11 +7,10 @@ from cli.traces import (
     VERSIONS,
     expectations,
     findings,
-    line_of,
     trace_files,
     trace_report,
 )
-from support import public, report_of
+from support import line_of, public, report_of
 
 every_version = pytest.mark.parametrize("version", VERSIONS)
 versions_that_log_breaks = pytest.mark.parametrize("version", VERSIONS[1:])

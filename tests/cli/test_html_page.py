@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from cli.pages import Reader, chromium, logged_records
-from cli.traces import line_of, trace_files
-from support import EXAMPLES, archive, compilescope, public, report_of, truths, unpacked
+from cli.traces import trace_files
+from support import EXAMPLES, archive, compilescope, line_of, public, report_of, truths, unpacked
 
 INDUCTOR = "varying_length_inductor_cold"
 HOSTILE = "</script><img src=x onerror=alert(1)><!--'&amp;"

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from cli.traces import line_of, trace_files
-from support import EXAMPLES, compilescope, program, report_of
+from cli.traces import trace_files
+from support import EXAMPLES, compilescope, line_of, program, report_of
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from cli.pages import logged_records
-from cli.traces import line_of, trace_files
-from support import archive, compilescope, recorded_cases, unpacked
+from cli.traces import trace_files
+from support import archive, compilescope, line_of, recorded_cases, unpacked
 
 INDUCTOR = archive("2.13", "varying_length_inductor_cold")
 SKEWED = archive("2.13", "sharded_hooks_stage3_skew")

@@ -11,18 +11,20 @@ from pathlib import Path
 
 import pytest
 
-from cli.traces import line_of, trace_files
+from cli.traces import trace_files
 from support import (
     FIXTURES,
     archive,
     compilescope,
     execute,
+    line_of,
     program,
     report_of,
     truths,
     unpacked,
+    wait_until,
 )
-from watching import COMPILES, PATIENCE, Watch, events_of, kinds, metrics_in
+from watching import COMPILES, Watch, events_of, kinds, metrics_in
 
 LIMIT = 8  # PyTorch's default.
 
@@ -44,13 +46,6 @@ def after_compiles(trace):
 def append(path, data):
     with path.open("ab") as file:
         file.write(data)
-
-
-def wait_until(holds):
-    deadline = time.monotonic() + PATIENCE
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,12 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
 from sites import KINDS, open_site
-from support import execute
+from support import execute, wait_until
 
 PYTHON = os.path.realpath(sys.executable)
 
@@ -34,13 +33,6 @@ def python(site):
 
 def rerun(site, script, **options):
     return site.compilescope("fix", "--", "sh", "-ec", script, status=2, **options)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def processes_of(site):

@@ -18,13 +18,6 @@ def trace_report(version, case):
     return report_of(*trace_files(version, case), "--source", EXAMPLES, "--source", SCRIPTS)
 
 
-def line_of(script, text):
-    """The number of the one line of an example that holds `text`."""
-    lines = (EXAMPLES / script).read_text().splitlines()
-    (number,) = (number for number, line in enumerate(lines, 1) if text in line)
-    return number
-
-
 def expectations(script):
     """The words of each `# expect:` comment of a fixture script, by line."""
     lines = (SCRIPTS / script).read_text().splitlines()

@@ -6,18 +6,13 @@ from pathlib import Path
 import pytest
 
 from live.recordings import record
-from support import JOB_PYTHON, job_torch_version
+from support import JOB_PYTHON, job_torch_version, line_marked
 
 JOB = Path(__file__).parent / "jobs" / "cuda_graphs.py"
 # After a pending backward pass, PyTorch overwrites nothing, so that case is the last.
 CASES = ["mutated", "cpu_tensor", "partition", "rerecord", "sizes", "pending_backward"]
 # A cached graph is neither partitioned nor autotuned again.
 NO_CACHES = {"TORCHINDUCTOR_FORCE_DISABLE_CACHES": "1"}
-
-
-def line_of(case):
-    lines = JOB.read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"# {case}"))
 
 
 def troubles(report):
@@ -57,13 +52,13 @@ def healthy(run_cases):
 @pytest.mark.cuda
 def test_a_skip_at_run_time_has_its_line(troubled):
     finding = the_finding(troubled, "cudagraph-skip", "update")
-    assert finding["location"]["line"] == line_of("mutated")
+    assert finding["location"]["line"] == line_marked(JOB, "mutated")
 
 
 @pytest.mark.cuda
 def test_a_skip_at_compile_time_has_its_line(troubled):
     finding = the_finding(troubled, "cudagraph-skip", "shift")
-    assert finding["location"]["line"] == line_of("cpu_tensor")
+    assert finding["location"]["line"] == line_marked(JOB, "cpu_tensor")
 
 
 @pytest.mark.cuda
@@ -71,14 +66,14 @@ def test_a_partition_has_its_line(troubled):
     if job_torch_version() < (2, 9):
         pytest.skip("graphs are not partitioned by default")
     finding = the_finding(troubled, "cudagraph-partition", "detour")
-    assert finding["location"]["line"] == line_of("partition")
+    assert finding["location"]["line"] == line_marked(JOB, "partition")
     assert "2 CUDA graphs" in finding["title"]
 
 
 @pytest.mark.cuda
 def test_rerecordings_have_a_line_and_a_price(troubled, figure):
     finding = the_finding(troubled, "cudagraph-rerecord", "forward")
-    assert finding["location"]["line"] == line_of("rerecord")
+    assert finding["location"]["line"] == line_marked(JOB, "rerecord")
     assert "6 times" in finding["title"]  # Of 8 calls, one warms up and one records.
     figure(f"{finding['seconds'] / 6 * 1000:.1f} ms each")
 
@@ -96,7 +91,7 @@ def test_a_pending_backward_pass_is_found(troubled):
 @pytest.mark.cuda
 def test_an_overwritten_output_has_its_line(run_cases):
     finding = the_finding(run_cases("overwritten", status=1), "cudagraph-overwritten", "embed")
-    assert finding["location"]["line"] == line_of("overwritten")
+    assert finding["location"]["line"] == line_marked(JOB, "overwritten")
 
 
 @pytest.mark.cuda

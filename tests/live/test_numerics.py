@@ -7,7 +7,15 @@ import pytest
 
 from live.recordings import JOBS, torchrun
 from schemas import parse_as
-from support import EXAMPLES, JOB_PYTHON, compilescope, execute, job_torch_version
+from support import (
+    EXAMPLES,
+    JOB_PYTHON,
+    compilescope,
+    execute,
+    job_torch_version,
+    line_marked,
+    line_of,
+)
 
 FAULTS = JOBS / "planted_faults.py"
 NAN_EXAMPLE = EXAMPLES / "nan_when_compiled.py"
@@ -26,16 +34,6 @@ def numerics(folder, *job, flags=("--no-cures",), status=1, **options):
 def where(report):
     first = report["first"]
     return first["step"], first["pass"], first["kind"], first["module"], first["stage"]
-
-
-def line_of(script, text):
-    (number,) = [n for n, line in enumerate(script.read_text().splitlines(), 1) if text in line]
-    return number
-
-
-def planted_line(tag):
-    lines = FAULTS.read_text().splitlines()
-    return next(n for n, line in enumerate(lines, 1) if line.endswith(f"# {tag}"))
 
 
 def assert_no_alarm(report):
@@ -88,7 +86,7 @@ def test_a_fault_that_needs_fusion_is_narrowed_to_the_fused_operators(tmp_path, 
 def test_a_fault_in_the_backward_pass_alone(tmp_path):
     report = numerics(tmp_path, JOB_PYTHON, FAULTS, "backward")
     assert where(report) == (0, "backward", "nan", "body.layers.1", "aot_autograd")
-    assert report["first"]["location"]["line"] == planted_line("backward")
+    assert report["first"]["location"]["line"] == line_marked(FAULTS, "backward")
     assert report["first"]["value"]["role"] == "gradient"
 
 
@@ -97,7 +95,7 @@ def test_a_finite_but_wrong_result(tmp_path, shape):
     job = (JOB_PYTHON, FAULTS, "finite", "--shape", shape)
     report = numerics(tmp_path, *job, flags=("--no-cures", "--from-step", 2))
     assert where(report) == (2, "forward", "mismatch", "body.layers.1", "aot_autograd")
-    assert report["first"]["location"]["line"] == planted_line("finite")
+    assert report["first"]["location"]["line"] == line_marked(FAULTS, "finite")
     value = report["first"]["value"]
     assert value["error"] == pytest.approx(abs(value["compiled"] - value["eager"]))
     assert value["eager"] == pytest.approx(value["float64"], rel=1e-4)
@@ -109,7 +107,7 @@ def test_a_fault_that_first_appears_at_step_5_behind_graph_breaks(tmp_path, mode
     job = (JOB_PYTHON, FAULTS, "late", "--shape", "breaks")
     report = numerics(tmp_path, *job, flags=("--no-cures", *mode))
     assert where(report) == (5, "forward", "nan", "body.layers.1", "aot_autograd")
-    assert report["first"]["location"]["line"] == planted_line("late")
+    assert report["first"]["location"]["line"] == line_marked(FAULTS, "late")
 
 
 @slow
@@ -126,7 +124,7 @@ def test_a_nan_that_eager_has_too_is_not_the_compilers(tmp_path):
     assert report["eager_nonfinite"]
     assert where(report) == (5, "forward", "nan", "body.layers.1", "eager")
     assert report["first"]["op"] == "log"
-    assert report["first"]["location"]["line"] == planted_line("eager")
+    assert report["first"]["location"]["line"] == line_marked(FAULTS, "eager")
     assert "not at fault" in report["text"]
 
 
@@ -134,7 +132,7 @@ def test_a_nan_that_eager_has_too_is_not_the_compilers(tmp_path):
 def test_a_gradient_that_is_nan_in_eager_too_is_traced_to_its_infinity(tmp_path):
     report = numerics(tmp_path, JOB_PYTHON, FAULTS, "eager-backward", status=0)
     assert where(report) == (0, "backward", "nan", "body.layers.1", "eager")
-    assert report["first"]["location"]["line"] == planted_line("eager-backward")
+    assert report["first"]["location"]["line"] == line_marked(FAULTS, "eager-backward")
     assert report["first"]["infinity"]["op"] == "sqrt"
 
 
@@ -143,14 +141,14 @@ def test_a_nan_that_is_made_outside_the_graphs_is_found_too(tmp_path):
     report = numerics(tmp_path, JOB_PYTHON, FAULTS, "loss", status=0)
     assert where(report) == (0, "forward", "nan", None, "eager")
     assert report["first"]["op"] == "sqrt"
-    assert report["first"]["location"]["line"] == planted_line("loss")
+    assert report["first"]["location"]["line"] == line_marked(FAULTS, "loss")
 
 
 @slow
 def test_a_wrong_capture_is_dynamos(tmp_path):
     report = numerics(tmp_path, JOB_PYTHON, FAULTS, "dynamo")
     assert where(report) == (0, "forward", "mismatch", "body.layers.1", "dynamo")
-    assert report["first"]["location"]["line"] == planted_line("dynamo")
+    assert report["first"]["location"]["line"] == line_marked(FAULTS, "dynamo")
 
 
 @slow

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from live.recordings import JOBS, record, torchrun
-from support import EXAMPLES, JOB_PYTHON, execute, job_torch_version, report_of
+from support import EXAMPLES, JOB_PYTHON, execute, job_torch_version, line_of, report_of
 from timeline import end, tracks_of
 
 KNOWN_COSTS = [JOB_PYTHON, JOBS / "known_costs.py"]
@@ -17,11 +17,6 @@ MILLISECONDS = {
     "eager": 20,
     "backward_graphs": 40,
 }
-
-
-def line_of(text, script=JOBS / "known_costs.py"):
-    lines = script.read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if text in line)
 
 
 def rules(report):
@@ -67,7 +62,9 @@ def test_times_are_given_in_the_users_terms(known):
     assert (resumed["function"], resumed["resumed"], resumed["calls"]) == ("Model.forward", True, 1)
     assert resumed["guard_count"] > 0
     assert resumed["backward"]["graph_us"] >= 38_000
-    assert runtime["gaps"][0]["location"]["line"] == line_of("x = log_slowly(")
+    assert runtime["gaps"][0]["location"]["line"] == line_of(
+        JOBS / "known_costs.py", "x = log_slowly("
+    )
     assert runtime["split_functions"][0]["fragments"] == 2
     assert runtime["operators_in_graphs"][0]["name"] == "known::slow"
     modules = {operator["module"] for operator in runtime["operators_in_graphs"]}
@@ -234,9 +231,7 @@ def test_a_step_that_recompiles_is_left_out(tmp_path):
 
     assert runtime["steps"] == 5  # 5, 6, 8, 9 and 10.
     assert runtime["split_functions"][0]["fragments"] == 4
-    places = [
-        line_of(text, EXAMPLES / "moe_routing.py") for text in ("nonzero", "tolist", "max().item")
-    ]
+    places = [line_of("moe_routing.py", text) for text in ("nonzero", "tolist", "max().item")]
     assert sorted(gap["location"]["line"] for gap in runtime["gaps"]) == places
 
 
