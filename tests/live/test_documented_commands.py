@@ -76,6 +76,8 @@ GIVEN = {
     "report logs": lambda folder: copy_recording("varying_length_inductor_cold", folder / "logs"),
     "check before": lambda folder: copy_recording("varying_length_packed", folder / "before"),
     "check after": lambda folder: copy_recording("varying_length", folder / "after"),
+    "=zero2": lambda folder: copy_recording("sharded_hooks_stage2", folder / "zero2"),
+    "=zero3": lambda folder: copy_recording("sharded_hooks_stage3", folder / "zero3"),
     "diff first second": copy_starts,
 }
 
