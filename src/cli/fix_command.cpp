@@ -81,6 +81,12 @@ class FixCommand final : public Command {
         .options =
             {{"-o,--output", "DIR", "A new or empty folder for the results", &folder_},
              {"--for", "OBJECTIVE", "What to make better", &objective_, objective_names()},
+             {"--horizon",
+              "STEPS",
+              "With --for step: the real job's length",
+              &options_.horizon,
+              {},
+              1},
              {"--from", "RUN", "Start from the findings of a recorded run", &recorded_},
              {"--try", "FILE", "Test this diff instead of searching", &diff_},
              {"--repeat", "N", "Time each side N times, for a claim of speed", &repeat_, {}, 1},
@@ -101,6 +107,7 @@ class FixCommand final : public Command {
              {"--apply", "", "Edit the files, once the patch is proved", &options_.applies_patch}},
         .examples = {"compilescope fix -- python train.py",
                      "compilescope fix --for restart -- python serve.py",
+                     "compilescope fix --for step --horizon 50000 -- python train.py",
                      "compilescope fix --try my.patch --repeat 3 -- python -m project.train",
                      "compilescope fix --budget 1800 -- torchrun --nproc-per-node 8 train.py"},
         .job = &options_.command};
@@ -135,6 +142,10 @@ class FixCommand final : public Command {
     }
     for (const Objective* objective : objectives()) {
       options_.objective = objective->name == objective_ ? objective : options_.objective;
+    }
+    if (options_.horizon && options_.objective != &step_objective()) {
+      throw Error("--horizon weighs a faster step against its warm-up, so it needs --for step",
+                  "Add --for step, or leave --horizon out.");
     }
     options_.repeat = repeat_.value_or(1);
     if (diff_) {

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "base/containers.h"
 #include "base/json_value.h"
 #include "base/statistics.h"
 #include "experiment/sizes_seen.h"
+#include "experiment/step_survey.h"
 #include "patch/installed_file.h"
 #include "read/recording/events.h"
 
@@ -72,21 +74,32 @@ void add_script(std::vector<Script>& scripts, const JsonValue& files) {
   }
 }
 
-void add_startup(std::optional<double>& slowest, const JsonValue& ends) {
-  std::vector<double> later_steps;
-  std::optional<double> last;
+void add_step_ends(Observation& observation, const JsonValue& ends) {
+  std::vector<double> steps;
+  double last = 0;
   for (const JsonValue& end : ends.items()) {
-    const double seconds = end.number().value_or(0);
-    if (last) {
-      later_steps.push_back(seconds - *last);
-    }
-    last = seconds;
+    steps.push_back(end.number().value_or(0) - last);
+    last += steps.back();
   }
-  if (last) {
-    // In a short run many steps may have compiled, so the median could be one of those.
-    const double steady = quantile(later_steps, later_steps.size() < 10 ? 0 : 0.5).value_or(0);
-    const double steps = static_cast<double>(later_steps.size() + 1);
-    slowest = std::max(slowest.value_or(0), *last - steps * steady);
+  if (steps.empty()) {
+    return;
+  }
+  // In a short run many steps may have compiled, so the median could be one of those.
+  const double steady =
+      quantile({steps.begin() + 1, steps.end()}, steps.size() <= 10 ? 0 : 0.5).value_or(0);
+  observation.startup_seconds = std::max(observation.startup_seconds.value_or(0),
+                                         last - static_cast<double>(steps.size()) * steady);
+  if (observation.stepping_processes++ == 0) {
+    observation.step_seconds = std::move(steps);
+  }
+}
+
+void add_peak_memory(std::optional<PeakMemory>& most, const JsonValue& event) {
+  const PeakMemory peak{event["host_bytes"].integer().value_or(0),
+                        event["device"]["bytes"].integer(),
+                        event["device"]["capacity"].integer().value_or(0)};
+  if (!most || std::tie(peak.device, peak.host) > std::tie(most->device, most->host)) {
+    most = peak;
   }
 }
 
@@ -118,7 +131,13 @@ void add_fact(Observation& observation, std::string_view name, const JsonValue& 
   } else if (name == "eager_stance") {
     observation.eager_stance = event["name"].string_or_empty();
   } else if (name == "step_ends") {
-    add_startup(observation.startup_seconds, event["seconds"]);
+    add_step_ends(observation, event["seconds"]);
+  } else if (name == "peak_memory") {
+    add_peak_memory(observation.peak_memory, event);
+  } else if (name == "survey" && !observation.survey) {
+    observation.survey = read_survey(event);
+  } else if (name == "eager_models" && !observation.survey) {
+    observation.survey = StepFacts{.eager_models = read_eager_models(event)};
   } else if (name == "doubled_batch") {
     observation.has_doubled_batch = true;
   } else if (name == "step_without_call") {

@@ -2,6 +2,7 @@
 
 // What the recorder's `trial` extension saw in a job.
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -9,9 +10,17 @@
 
 #include "experiment/samples.h"
 #include "model/job_facts.h"
+#include "model/step_facts.h"
 #include "patch/script.h"
 
 namespace compilescope {
+
+// In bytes, of the process that needs most.
+struct PeakMemory {
+  std::int64_t host = 0;
+  std::optional<std::int64_t> device;  // What PyTorch reserved on a GPU.
+  std::int64_t device_capacity = 0;
+};
 
 struct Observation {
   JobFacts facts;
@@ -24,6 +33,11 @@ struct Observation {
   // what as many steady steps take. Unlike a report's warm-up, it includes what loads compiled
   // code.
   std::optional<double> startup_seconds;
+  // What each step took in the first process, by its number and without the trial's own work.
+  std::vector<double> step_seconds;
+  int stepping_processes = 0;
+  std::optional<PeakMemory> peak_memory;
+  std::optional<StepFacts> survey;  // See step_survey.h.
   bool has_doubled_batch = false;
 };
 

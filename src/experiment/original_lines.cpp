@@ -75,4 +75,18 @@ void restore_original_lines(Run& run, const Patch& patch) {
   LineRestorer(patch).visit(run);
 }
 
+void restore_original_lines(StepFacts& facts, const Patch& patch) {
+  std::erase_if(facts.lines, [&](const EagerLine& line) {
+    const EditedFile* file = patch.find(line.place.file);
+    return file != nullptr && file->origin_of(line.place.line).is_new;
+  });
+  LineRestorer restorer(patch);
+  for (EagerLine& line : facts.lines) {
+    restorer.visit(line.place);
+  }
+  for (OptimizerFacts& optimizer : facts.optimizers) {
+    restorer.visit(optimizer.construction);
+  }
+}
+
 }  // namespace compilescope

@@ -343,7 +343,8 @@ struct Agreements {
 }  // namespace
 
 ResultCheck compare_results(const std::vector<Results>& reference,
-                            const std::vector<Results>& trial, const std::vector<Results>* rerun) {
+                            const std::vector<Results>& trial, const std::vector<Results>* rerun,
+                            std::string_view allowed_format) {
   const std::vector<Results>& again = rerun != nullptr ? *rerun : reference;
   if (reference.size() != again.size()) {
     return {Agreement::kNotVerified, "the number of processes changes from run to run"};
@@ -354,7 +355,8 @@ ResultCheck compare_results(const std::vector<Results>& reference,
   }
   Agreements agreements;
   for (std::size_t i = 0; i < reference.size(); ++i) {
-    const Tolerance& tolerance = tolerance_for(default_tolerances(), reference[i], trial[i]);
+    const Tolerance& tolerance =
+        tolerance_for(default_tolerances(), reference[i], trial[i], allowed_format);
     agreements.add({reference[i], trial[i], tolerance}, {reference[i], again[i], tolerance});
   }
   return agreements.verdict();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "experiment/samples.h"
@@ -9,8 +10,10 @@ namespace compilescope {
 
 // Whether `trial` computed what `reference` did, over the steps that both took. Each has one entry
 // a process. `rerun` is a second run of the reference, which shows how much the job varies by
-// itself; without it, the job is taken to repeat itself.
+// itself; without it, the job is taken to repeat itself. `allowed_format` is one whose rounding the
+// trial may bring in, such as "tf32".
 ResultCheck compare_results(const std::vector<Results>& reference,
-                            const std::vector<Results>& trial, const std::vector<Results>* rerun);
+                            const std::vector<Results>& trial, const std::vector<Results>* rerun,
+                            std::string_view allowed_format = "");
 
 }  // namespace compilescope

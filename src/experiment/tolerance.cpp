@@ -46,11 +46,12 @@ const std::vector<Tolerance>& default_tolerances() {
 }
 
 const Tolerance& tolerance_for(const std::vector<Tolerance>& table, const Results& reference,
-                               const Results& trial) {
+                               const Results& trial, std::string_view allowed_format) {
   // Operators are seen best in graphs, so the trial may have seen what ran in both.
   const bool shares_settings = reference.precision_settings == trial.precision_settings;
   const auto has_run = [&](const Tolerance& row) {
-    const bool is_shared = shares_settings && (row.dtype == "tf32" || !reference.has_graphs);
+    const bool is_shared = row.dtype == allowed_format ||
+                           (shares_settings && (row.dtype == "tf32" || !reference.has_graphs));
     return has(reference.formats, row.dtype) || (is_shared && has(trial.formats, row.dtype));
   };
   const auto coarsest = std::find_if(table.rbegin(), table.rend(), has_run);

@@ -12,6 +12,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "experiment/samples.h"
@@ -26,9 +27,10 @@ inline constexpr double kEndless = std::numeric_limits<double>::infinity();
 // One for each format of number, the most precise first.
 const std::vector<Tolerance>& default_tolerances();
 
-// For comparing `trial` with `reference`. A trial cannot loosen it by lowering its own precision.
+// For comparing `trial` with `reference`. A trial cannot loosen it by lowering its own precision,
+// other than to `allowed_format`.
 const Tolerance& tolerance_for(const std::vector<Tolerance>& table, const Results& reference,
-                               const Results& trial);
+                               const Results& trial, std::string_view allowed_format = "");
 
 // How far one sample is from another, where 1 is what the tolerance allows. Infinite for another
 // shape, and for a NaN or an infinity on one side.

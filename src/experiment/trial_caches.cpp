@@ -54,7 +54,7 @@ TrialCaches TrialCaches::for_next_start(Caches what) const {
     return {};
   }
   TrialCaches next = *this;
-  if (what == Caches::kAsLeft) {
+  if (what == Caches::kAsLeft || what == Caches::kShared) {
     return next;
   }
   next.temporary_ = new_folder();

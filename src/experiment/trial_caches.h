@@ -16,6 +16,7 @@ namespace compilescope {
 enum class Caches : std::uint8_t {
   kEmpty,
   kAsLeft,
+  kShared,       // Those of the unchanged job, with what other changes have added since.
   kLastingOnly,  // The temporary folder is emptied, as a new container's is.
   // What a start does to these three, no other start sees.
   kCopied,

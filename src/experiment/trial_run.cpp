@@ -11,6 +11,7 @@
 #include "base/json_writer.h"
 #include "base/wording.h"
 #include "experiment/original_lines.h"
+#include "experiment/step_survey.h"
 #include "job/workspace/protection.h"
 #include "model/recording.h"
 #include "read/evidence.h"
@@ -22,6 +23,13 @@ namespace {
 
 namespace fs = std::filesystem;
 using Environment = std::map<std::string, std::string>;
+
+void write_turns(JsonWriter& json, const TurnSpec& turns) {
+  json.field("folder", turns.folder.string());
+  json.field("leads", turns.leads);
+  json.field("first_step", turns.first_step);
+  json.field("steps", turns.steps);
+}
 
 // Read by the recorder's trial/__init__.py.
 std::string options_json(const TrialSpec& spec, const Patch& patch, const Environment& caches) {
@@ -35,6 +43,9 @@ std::string options_json(const TrialSpec& spec, const Patch& patch, const Enviro
     json.field("headers", spec.caches ? spec.caches->headers().string() : "");
     json.field("compiles_blocks",
                std::ranges::count(spec.changes, Tradeoff::kOutsideBlocks, &Change::tradeoff) > 0);
+    json.field("sampled_steps", spec.sampled_steps);
+    json.key("turns");
+    spec.turns ? json.object([&] { write_turns(json, *spec.turns); }) : json.null();
     json.key("caches").object([&] {
       for (const auto& [name, value] : caches) {
         json.field(name, value);
@@ -53,6 +64,9 @@ RecordSpec record_for(const TrialSpec& spec, const Patch& patch, const TrialCach
   if (!spec.keeps_files) {
     job.workspace = {.kept = {record.folder, own.root()}, .files = patch.contents()};
     job.environment["COMPILESCOPE_TRIAL"] = "1";
+    if (spec.turns) {
+      job.workspace->kept.push_back(spec.turns->folder);
+    }
   }
   if (environment_value("PYTHONHASHSEED").empty()) {
     job.environment.emplace("PYTHONHASHSEED", std::to_string(spec.seed));
@@ -119,6 +133,10 @@ void read_report(TrialRun& run, const Patch& seen, const fs::path& part) {
   }
   restore_original_lines(evidence, seen);
   run.report = diagnose(std::move(evidence));
+  if (std::optional<StepFacts>& survey = run.observation.survey) {
+    add_profile(*survey, run.report);
+    restore_original_lines(*survey, seen);
+  }
 }
 
 }  // namespace

@@ -25,6 +25,14 @@ enum class Depth : std::uint8_t {
   kBackend,
 };
 
+// A run's part in taking turns with another: see turns.h.
+struct TurnSpec {
+  std::filesystem::path folder;
+  bool leads = false;
+  int first_step = 0;
+  int steps = 1;  // Of a turn.
+};
+
 struct TrialSpec {
   RecordSpec record;  // The job's output goes to output.txt in its folder.
   std::vector<Change> changes;
@@ -39,6 +47,8 @@ struct TrialSpec {
   bool doubles_batch = false;  // In the first compiled call, after which the job is stopped.
   bool keeps_caches = false;   // Uses the user's own compile caches, where times do not matter.
   bool keeps_files = false;    // It is the user's real job, so it has no workspace.
+  std::optional<int> sampled_steps;  // Later ones give no results, so that they can be timed.
+  std::optional<TurnSpec> turns;
 };
 
 struct TrialRun {
@@ -56,7 +66,10 @@ struct TrialRun {
   std::optional<TrialCaches> caches;  // Those of its spec.
 
   Symptoms symptoms(const std::vector<Change>& had) const {
-    return {report, observation.facts, had};
+    return {.report = report,
+            .facts = observation.facts,
+            .cures = had,
+            .step = observation.survey ? &*observation.survey : nullptr};
   }
 };
 

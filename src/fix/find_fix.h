@@ -37,6 +37,7 @@ struct FixOptions {
   std::optional<GivenDiff> given;  // To judge instead of searching.
   std::optional<int> steps;
   int repeat = 1;
+  std::optional<int> horizon;  // The steps of the real job.
   std::optional<double> budget_seconds;
   std::optional<double> time_limit_seconds;  // Of each run.
   bool applies_patch = false;

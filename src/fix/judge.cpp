@@ -119,12 +119,19 @@ std::vector<Location> lost_lines(const TrialRun& reference, const TrialRun& tria
   return lost;
 }
 
+std::optional<Judgement> failure_in(const TrialRun& trial) {
+  if (trial.failure.empty()) {
+    return std::nullopt;
+  }
+  const bool is_late = trial.job.ending == JobEnding::kTimedOut;
+  return Judgement{is_late ? TrialVerdict::kSlower : TrialVerdict::kCrashed, trial.failure};
+}
+
 std::optional<Judgement> harm_in(const TrialRun& reference, const TrialRun& trial,
                                  const std::vector<Change>& added,
                                  const std::vector<Location>& lost) {
-  if (!trial.failure.empty()) {
-    const bool is_late = trial.job.ending == JobEnding::kTimedOut;
-    return Judgement{is_late ? TrialVerdict::kSlower : TrialVerdict::kCrashed, trial.failure};
+  if (std::optional<Judgement> failure = failure_in(trial)) {
+    return failure;
   }
   const Totals& before = reference.report.totals;
   const Totals& after = trial.report.totals;

@@ -30,6 +30,8 @@ bool settles(const Report& report);
 // The lines that were in the graphs of `reference`, and are in none of `trial`.
 std::vector<Location> lost_lines(const TrialRun& reference, const TrialRun& trial);
 
+// Empty if the job ran through.
+std::optional<Judgement> failure_in(const TrialRun& trial);
 // Why `trial`, which has `added` on top of `reference` and `lost` those lines, must be refused.
 std::optional<Judgement> harm_in(const TrialRun& reference, const TrialRun& trial,
                                  const std::vector<Change>& added,

@@ -13,15 +13,18 @@
 
 namespace compilescope {
 
+class Lab;
 class Referee;
 struct Variant;
 
 struct Objective {
   std::string_view name;
   std::vector<Round> rounds;  // The remedies that it draws on, in their order.
-  bool can_screen = false;    // Whether Dynamo alone shows the gain.
-  // Whether it times later starts and not the first. Each trial's caches are then kept for them.
-  bool restarts = false;
+  // Returns what it kept, which the referee has run. Gives the report its trials and figures.
+  Variant (*search)(Lab&, FixReport&) = nullptr;
+  // Whether it times later starts and not the first, whose caches are then kept for them.
+  bool times_later_starts = false;
+  bool takes_eager_jobs = false;  // Those that do not use torch.compile.
   // Whether `trial`, which has `added` on top of `reference` and does no harm, is better.
   Judgement (*by_counts)(const Report& reference, const Report& trial,
                          const std::vector<Change>& added) = nullptr;
@@ -29,7 +32,7 @@ struct Objective {
   std::optional<Judgement> (*by_times)(const Judgement& by_counts, const Measurement& before,
                                        const Measurement& after) = nullptr;
 
-  // An objective that needs runs of its own kind has these too, and asks the referee for them.
+  // For runs of its own kind within search_by_counts, which it asks the referee for.
   // Each is called only for variants that ran through with the job's backend.
 
   // Adds to what the remedies of a round may look at.
@@ -44,10 +47,11 @@ struct Objective {
 
 const Objective& warmup_objective();
 const Objective& restart_objective();
+const Objective& step_objective();
 
 // The first is the default.
 inline std::vector<const Objective*> objectives() {
-  return {&warmup_objective(), &restart_objective()};
+  return {&warmup_objective(), &restart_objective(), &step_objective()};
 }
 
 }  // namespace compilescope

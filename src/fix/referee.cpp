@@ -18,11 +18,6 @@ namespace {
 constexpr int kRunsToKeepByTimes = 3;
 constexpr std::string_view kForNoise = "the unchanged job again, to see what differs by itself";
 
-Changes without(Changes changes, const Changes& others) {
-  std::erase_if(changes, [&](const Change& change) { return has(others, change); });
-  return changes;
-}
-
 Variant again(Variant variant, int repetition = 1) {
   variant.repetition = repetition;
   return variant;
@@ -79,6 +74,11 @@ Changes combined(Changes changes, const Changes& more) {
   return changes;
 }
 
+Changes without(Changes changes, const Changes& others) {
+  std::erase_if(changes, [&](const Change& change) { return has(others, change); });
+  return changes;
+}
+
 const TrialRun& Referee::run(const Variant& variant, const std::string& purpose) {
   if (find(variant) == nullptr) {
     remember(variant, runner_(variant, purpose));
@@ -96,13 +96,45 @@ void Referee::remember(Variant variant, TrialRun run) {
   runs_.emplace_back(std::move(variant), std::make_unique<const TrialRun>(std::move(run)));
 }
 
-TrialRecord Referee::judge(const Variant& reference, const Variant& trial, bool is_timed) {
+const TrialRun& Referee::unchanged() const {
+  const TrialRun* proof = find({});
+  return proof != nullptr ? *proof : *find({.depth = Depth::kDynamo});
+}
+
+Variant Referee::fresh(Variant variant) {
+  return again(std::move(variant), ++last_repetition_);
+}
+
+std::optional<Judgement> Referee::harm_of(const Variant& reference, const Variant& trial) {
   const Changes added = without(trial.changes, reference.changes);
   const TrialRun& before = run(reference);
   const TrialRun& after = run(trial, "trying " + list_in_words(ids_of(added)));
-  if (const auto harm = harm_in(before, after, added, lines_lost(reference, trial))) {
+  // Where one side is meant to compile nothing, there is nothing to compile less of.
+  if (makes_tradeoff(trial.changes, Tradeoff::kNoCompile) || before.depth == Depth::kEager) {
+    return failure_in(after);
+  }
+  return harm_in(before, after, added, lines_lost(reference, trial));
+}
+
+TrialRecord Referee::review(const Variant& reference, const Variant& trial,
+                            FunctionRef<Judgement()> weigh) {
+  const std::optional<Judgement> harm = harm_of(reference, trial);
+  Judgement judgement = harm ? *harm : weigh();
+  ResultCheck results = check_results(trial, judgement.is_kept());
+  if (judgement.is_kept()) {
+    results =
+        with_other_sides(*this, without(trial.changes, reference.changes), std::move(results));
+  }
+  return record_of(trial, std::move(judgement), std::move(results));
+}
+
+TrialRecord Referee::judge(const Variant& reference, const Variant& trial, bool is_timed) {
+  if (const auto harm = harm_of(reference, trial)) {
     return record_of(trial, *harm, check_results(trial, false));
   }
+  const Changes added = without(trial.changes, reference.changes);
+  const TrialRun& before = run(reference);
+  const TrialRun& after = run(trial);
   const bool has_times = trial.depth == Depth::kBackend && before.failure.empty();
   Judgement judgement = before.failure.empty()
                             ? objective_.by_counts(before.report, after.report, added)
@@ -115,9 +147,9 @@ TrialRecord Referee::judge(const Variant& reference, const Variant& trial, bool 
     const bool was_kept = judgement.is_kept();
     // Saving its work may well slow the first start.
     if (!makes_tradeoff(added, Tradeoff::kSavedWork)) {
-      judgement =
-          weigh_times(reference, trial, std::move(judgement), is_timed && !objective_.restarts,
-                      risk_to_step(before.report, after.report, added));
+      judgement = weigh_times(reference, trial, std::move(judgement),
+                              is_timed && !objective_.times_later_starts,
+                              risk_to_step(before.report, after.report, added));
     }
     const bool is_open = is_timed && judgement.verdict == TrialVerdict::kNoGain;
     if (objective_.confirm != nullptr && (judgement.is_kept() || is_open)) {
@@ -153,9 +185,8 @@ std::pair<Measurement, Measurement> Referee::time(const Variant& reference, cons
     duel = duels_.insert(duel, {reference, trial, {&run(reference).report}, {&run(trial).report}});
   }
   while (std::ssize(duel->after) < runs) {
-    const int repetition = ++last_repetition_;
-    const TrialRun& before = run(again(reference, repetition), "timing the job without the change");
-    const TrialRun& after = run(again(trial, repetition), "timing it with the change");
+    const TrialRun& before = run(fresh(reference), "timing the job without the change");
+    const TrialRun& after = run(fresh(trial), "timing it with the change");
     duel->before.push_back(&before.report);
     duel->after.push_back(&after.report);
   }
@@ -165,9 +196,8 @@ std::pair<Measurement, Measurement> Referee::time(const Variant& reference, cons
 std::vector<Location> Referee::lines_lost(const Variant& reference, const Variant& trial) {
   const TrialRun& after = run(trial);
   std::vector<Location> lost = lost_lines(run(reference), after);
-  std::erase_if(lost, [&](const Location& line) {
-    return is_rewritten(line, without(trial.changes, reference.changes), after.patch);
-  });
+  const Changes added = without(trial.changes, reference.changes);
+  std::erase_if(lost, [&](const Location& line) { return is_rewritten(line, added, after.patch); });
   if (lost.empty() || !after.failure.empty() || after.report.totals.graphs.value_or(0) == 0) {
     return lost;
   }
@@ -185,8 +215,8 @@ std::vector<Location> Referee::lines_lost(const Variant& reference, const Varian
 Judgement Referee::weigh_times(const Variant& reference, const Variant& trial, Judgement by_counts,
                                bool is_timed, const std::optional<std::string>& risk) {
   const bool is_open = by_counts.is_kept() ? risk.has_value() : is_timed;
-  const bool is_repeated = (by_counts.is_kept() || is_timed) && !objective_.restarts;
-  int runs = std::max(is_open ? kFewestRuns : 1, is_repeated ? repeat_ : 1);
+  int runs =
+      std::max(is_open ? kFewestRuns : 1, by_counts.is_kept() || is_timed ? first_starts() : 1);
   for (;; ++runs) {
     const auto [before, after] = time(reference, trial, runs);
     const Speed step = payoff_of(before, after).step;
@@ -223,20 +253,23 @@ ResultCheck Referee::check_results(const Variant& trial, bool is_worth_runs) {
   };
   const std::vector<Results>* expected = results_of(reference, "the job in eager mode");
   const std::vector<Results>* found = results_of(trial, "");
-  ResultCheck check = compare_results(*expected, *found, nullptr);
+  const std::string_view rounding =
+      makes_tradeoff(trial.changes, Tradeoff::kPrecision) ? "tf32" : "";
+  ResultCheck check = compare_results(*expected, *found, nullptr, rounding);
   if (check.agreement == Agreement::kDifferent && !is_worth_runs) {
     return {Agreement::kNotVerified, "the results differ, perhaps only by chance"};
   }
+  reference.start = trial.start;
   if (check.agreement == Agreement::kDifferent && may_draw_other_random_numbers(trial)) {
     reference.uses_eager_random = reference.depth != Depth::kEager;
     expected = results_of(reference, "the unchanged job, with eager's random numbers");
-    found =
-        results_of({trial.changes, trial.depth, true}, "the trial, with eager's random numbers");
-    check = compare_results(*expected, *found, nullptr);
+    found = results_of({trial.changes, trial.depth, true, 0, trial.start},
+                       "the trial, with eager's random numbers");
+    check = compare_results(*expected, *found, nullptr, rounding);
     condition += ", with eager's random numbers in both runs";
   }
   if (check.agreement == Agreement::kDifferent) {
-    check = compare_results(*expected, *found, results_of(again(reference), kForNoise));
+    check = compare_results(*expected, *found, results_of(again(reference), kForNoise), rounding);
   }
   check.detail += condition;
   return check;
@@ -245,11 +278,15 @@ ResultCheck Referee::check_results(const Variant& trial, bool is_worth_runs) {
 // Inductor draws one seed a graph, so other graphs give other dropout masks. A job that gives the
 // same results without it draws none.
 bool Referee::may_draw_other_random_numbers(const Variant& trial) const {
-  if (trial.depth != Depth::kBackend || !has(backends_of(find(trial)->report), "inductor")) {
+  const auto uses_inductor = [](const TrialRun* run) {
+    return run != nullptr && run->depth == Depth::kBackend &&
+           has(backends_of(run->report), "inductor");
+  };
+  if (trial.depth != Depth::kBackend || !(uses_inductor(find(trial)) || uses_inductor(find({})))) {
     return false;
   }
   const TrialRun* screened = find({.depth = Depth::kDynamo});
-  return screened == nullptr ||
+  return screened == nullptr || !uses_inductor(find({})) ||
          compare_results(screened->observation.results, find({})->observation.results, nullptr)
                  .agreement != Agreement::kSame;
 }

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "experiment/trial_run.h"
 #include "fix/judge.h"
 #include "fix/objective.h"
@@ -46,6 +47,7 @@ using Runner = std::function<TrialRun(const Variant&, const std::string& purpose
 std::vector<std::string> ids_of(const Changes& changes);
 // A change takes the place of an earlier one with its id.
 Changes combined(Changes changes, const Changes& more);
+Changes without(Changes changes, const Changes& others);
 
 class Referee {
  public:
@@ -54,15 +56,24 @@ class Referee {
       : objective_(objective), runner_(std::move(runner)), repeat_(repeat) {}
 
   int repeat() const { return repeat_; }
+  // How many of those are first starts.
+  int first_starts() const { return objective_.times_later_starts ? 1 : repeat_; }
 
   // Each variant is run once. The result lives as long as the referee.
   const TrialRun& run(const Variant& variant, const std::string& purpose = "the unchanged job");
   const TrialRun* find(const Variant& variant) const;
+  // With the backend, unless there is only a screen.
+  const TrialRun& unchanged() const;
   void remember(Variant variant, TrialRun run);
+  // One that equals no other, for another run of the same kind.
+  Variant fresh(Variant variant);
 
   // Whether `trial` is better than `reference`. With `is_timed`, it may be so by its times alone,
   // and they are measured even if one run of each shows no sign of that.
   TrialRecord judge(const Variant& reference, const Variant& trial, bool is_timed = false);
+  // Leaves "better" to `weigh`, which is asked only if `trial` does no harm.
+  TrialRecord review(const Variant& reference, const Variant& trial,
+                     FunctionRef<Judgement()> weigh);
   // Whether `trial`, which lacks a change, does as well by every count.
   TrialRecord judge_without(const Variant& reference, const Variant& trial);
 
@@ -82,6 +93,7 @@ class Referee {
 
   Judgement weigh_times(const Variant& reference, const Variant& trial, Judgement by_counts,
                         bool is_timed, const std::optional<std::string>& risk);
+  std::optional<Judgement> harm_of(const Variant& reference, const Variant& trial);
   ResultCheck check_results(const Variant& trial, bool is_worth_runs);
   bool may_draw_other_random_numbers(const Variant& trial) const;
   TrialRecord record_of(const Variant& trial, Judgement judgement, ResultCheck results);

@@ -41,7 +41,8 @@ std::optional<double> Schedule::seconds_to_go(Depth depth) const {
 }
 
 double Schedule::seconds_in_budget() const {
-  return budget_.value_or(HUGE_VAL) - std::chrono::duration<double>(Clock::now() - start_).count();
+  return budget_.value_or(HUGE_VAL) - held_back_ -
+         std::chrono::duration<double>(Clock::now() - start_).count();
 }
 
 double Schedule::seconds_of(Depth depth) const {

@@ -18,6 +18,8 @@ class Schedule {
   void learn_backend_cost(const Report& report);
   void note(Depth depth, double seconds);
   void plan(int screens, int backend_runs);
+  // Counts the budget as spent this much sooner, so that what was found can still be confirmed.
+  void hold_back(double seconds) { held_back_ = seconds; }
 
   bool is_spent() const { return seconds_in_budget() <= 0; }
   // Whether a screen would leave time to prove what it finds.
@@ -33,6 +35,7 @@ class Schedule {
 
   Clock::time_point start_ = Clock::now();
   std::optional<double> budget_;
+  double held_back_ = 0;
   double backend_seconds_ = 0;
   std::map<Depth, double> last_seconds_;
   int screens_ = 0;

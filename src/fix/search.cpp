@@ -23,12 +23,6 @@ double seconds_answered(const Changes& changes, const Report& report) {
   return seconds;
 }
 
-bool edit_the_same_lines(const Change& a, const Change& b) {
-  return a.id != b.id && std::ranges::any_of(a.edits, [&](const SourceEdit& edit) {
-           return std::ranges::any_of(b.edits, std::bind_front(collide, edit));
-         });
-}
-
 bool is_rewrite(const Change& change) {
   return !change.rewrites.empty();
 }
@@ -49,6 +43,20 @@ bool is_only_cure(const Change& change, const Changes& kept, const Report& repor
 
 bool is_rival(const Change& change) {
   return change.tradeoff == Tradeoff::kStaticVersions;
+}
+
+Changes with_rival(const Changes& changes, const Change& rival) {
+  Changes others = changes;
+  std::erase_if(others, [&](const Change& other) {
+    return std::ranges::find_first_of(other.findings, rival.findings) != other.findings.end();
+  });
+  return combined(std::move(others), {rival});
+}
+
+bool edit_the_same_lines(const Change& a, const Change& b) {
+  return a.id != b.id && std::ranges::any_of(a.edits, [&](const SourceEdit& edit) {
+           return std::ranges::any_of(b.edits, std::bind_front(collide, edit));
+         });
 }
 
 void Search::screen() {
@@ -200,12 +208,7 @@ void Search::try_rivals() {
     Changes rivals = plan_.propose(round, unchanged->symptoms({}));
     std::erase_if(rivals, std::not_fn(is_rival));
     for (const Change& rival : rivals) {
-      Variant trial = with({rival});
-      std::erase_if(trial.changes, [&](const Change& other) {
-        return other != rival &&
-               std::ranges::find_first_of(other.findings, rival.findings) != other.findings.end();
-      });
-      try_rival(trial, rival);
+      try_rival({with_rival(kept_.changes, rival), kept_.depth}, rival);
     }
   }
 }

@@ -25,6 +25,9 @@ struct SearchPlan {
 
 // Whether it is tried instead of what the rounds keep, and never within them.
 bool is_rival(const Change& change);
+// With a rival in the place of those that answer its findings.
+Changes with_rival(const Changes& changes, const Change& rival);
+bool edit_the_same_lines(const Change& a, const Change& b);
 
 // What its runner throws passes through, and leaves what was learned until then.
 class Search {

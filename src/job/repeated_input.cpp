@@ -117,6 +117,10 @@ RepeatedInput::~RepeatedInput() {
   }
 }
 
+bool RepeatedInput::has_kept_any() {
+  return !fs::exists(spool_file()) || !fs::is_empty(spool_file());
+}
+
 void RepeatedInput::feed_from_pipe() {
   const fs::path& spool = spool_file();
   if (!fs::exists(spool)) {

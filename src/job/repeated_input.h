@@ -17,6 +17,9 @@ class RepeatedInput {
   RepeatedInput(const RepeatedInput&) = delete;
   RepeatedInput& operator=(const RepeatedInput&) = delete;
 
+  // Whether a pipe has given anything, which only one job at a time can read.
+  static bool has_kept_any();
+
   int descriptor() const { return input_.get(); }
 
  private:

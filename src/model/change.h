@@ -18,6 +18,8 @@ enum class Tradeoff : std::uint8_t {
   kMoreCompiles,
   kStaticVersions,  // More compiles for a faster step: kept only if it is measured to be faster.
   kSavedWork,       // Later starts reuse this one's work: kept only if that is never stale.
+  kPrecision,       // Matrix products round as TF32 does.
+  kNoCompile,       // Everything runs eagerly.
 };
 
 // Whole lines of one file, replaced. Numbers are those of the user's file as it is on disk.
@@ -69,6 +71,9 @@ struct Change {
   Tradeoff tradeoff = Tradeoff::kNone;
   std::vector<std::string> subjects;  // What it acts on, for a later change of this id to extend.
   std::vector<std::string> findings;  // The ids of those that it answers.
+  // Under `--for step`: the share of the step that it might save, by which it is tried or not.
+  double promise = 0;
+  bool needs_compile = true;  // If not, it may make eager mode faster too.
 
   // By what it does: another run may have other findings for the same change.
   friend bool operator==(const Change& a, const Change& b) {

@@ -12,6 +12,7 @@
 #include "model/change.h"
 #include "model/report.h"
 #include "model/speed.h"
+#include "model/step_outcome.h"
 
 namespace compilescope {
 
@@ -154,6 +155,7 @@ struct FixReport {
   std::vector<Location> now_eager;  // Lines that the changes took out of the graphs on purpose.
   std::vector<Leftover> leftovers;
   std::optional<RestartSummary> restart;
+  std::optional<StepOutcome> step;
   std::optional<PatchRecord> patch;
   std::vector<std::string> notes;
 };

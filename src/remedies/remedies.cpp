@@ -10,6 +10,7 @@
 #include "model/recording.h"
 #include "remedies/remedy.h"
 #include "remedies/rewriting/draft.h"
+#include "remedies/tuning/tuning.h"
 
 namespace compilescope {
 namespace {
@@ -20,6 +21,7 @@ const std::vector<Remedy>& all_remedies() {
   static const std::vector<Remedy> remedies = [] {
     std::vector<Remedy> entries = catalog::entries();
     std::ranges::move(rewrites::entries(), std::back_inserter(entries));
+    std::ranges::move(tunings::entries(), std::back_inserter(entries));
     std::ranges::sort(entries, {},
                       [](const Remedy& remedy) { return std::pair(remedy.preference, remedy.id); });
     return entries;

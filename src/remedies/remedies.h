@@ -10,6 +10,7 @@
 #include "model/change.h"
 #include "model/job_facts.h"
 #include "model/report.h"
+#include "model/step_facts.h"
 #include "syntax/source_files.h"
 
 namespace compilescope {
@@ -28,6 +29,9 @@ enum class Round : std::uint8_t {
   kLastingCache,
   kStableKeys,
   kPrecompile,
+  // These two are for a faster step: see tuning/tuning.h.
+  kFirstCompile,
+  kTuning,
 };
 
 // What a job still did when it was started again on the caches that it had filled.
@@ -46,6 +50,7 @@ struct Symptoms {
   const JobFacts& facts;  // Empty outside trials.
   const std::vector<Change>& cures;
   std::optional<RestartFacts> restart = std::nullopt;  // Only under `fix --for restart`.
+  const StepFacts* step = nullptr;                     // Only under `fix --for step`.
 };
 
 // A cure takes the place of an earlier one with its id.

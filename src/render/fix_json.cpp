@@ -2,6 +2,7 @@
 #include <string_view>
 
 #include "base/json_writer.h"
+#include "render/faster_step.h"
 #include "render/fix.h"
 #include "render/json.h"
 #include "render/patch.h"
@@ -121,6 +122,7 @@ std::string fix_json(const FixReport& report) {
     json.objects_field("trials", report.trials, write_trial);
     json.objects_field("remaining", report.leftovers, write_leftover);
     write_restart(json.key("restart"), report);
+    write_step(json.key("step"), report);
     json.key("patch");
     report.patch ? json.object([&] { write_patch(json, *report.patch); }) : json.null();
     json.field("notes", report.notes);

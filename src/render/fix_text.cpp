@@ -11,6 +11,7 @@
 #include "base/containers.h"
 #include "base/strings.h"
 #include "base/wording.h"
+#include "render/faster_step.h"
 #include "render/fix.h"
 #include "render/patch.h"
 #include "render/restart.h"
@@ -169,6 +170,16 @@ void print_outcome(TerminalPage& page, const FixReport& report) {
   }
   print_now_eager(page, report.now_eager);
   print_remaining_breaks(page, report.leftovers);
+}
+
+void print_step_outcome(TerminalPage& page, const FixReport& report) {
+  print_loss_by_compiling(page, *report.step);
+  print_kept(page, report.changes);
+  print_step_gain(page, report);
+  if (!report.changes.empty()) {
+    print_results(page, report.results);
+  }
+  print_step_profile(page, *report.step);
 }
 
 std::string no_cure_sentence(const FixReport& report) {
@@ -356,7 +367,11 @@ std::string fix_text(const FixReport& report, TerminalStyle style) {
     page.paragraph(report.failure + ".", 0, Tone::kPlain,
                    {"It fails only when compiled: ", Tone::kBad});
   }
-  report.changes.empty() ? print_no_cure(page, report) : print_outcome(page, report);
+  if (report.step) {
+    print_step_outcome(page, report);
+  } else {
+    report.changes.empty() ? print_no_cure(page, report) : print_outcome(page, report);
+  }
   const std::vector<Rewrite> rewrites = rewrites_of(report.changes);
   print_rewrites(page, rewrites);
   print_trials(page, report.trials);

@@ -102,7 +102,7 @@ void print_padding(TerminalPage& page, const std::vector<PaddingPlan>& plans) {
   }
   page.paragraph(
       "Padding changes the results unless it is masked, so it is neither tried nor in the patch. "
-      "It goes with torch.compile(dynamic=False), and a larger size than was seen needs a bucket "
+      "It goes with dynamic=False, and a larger size than was seen needs a bucket "
       "of its own.",
       2, Tone::kFaint);
 }

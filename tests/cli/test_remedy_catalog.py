@@ -6,7 +6,9 @@ import re
 from live.pasting import CASES
 from support import ROOT
 
-CATALOG = ROOT / "src" / "remedies" / "catalog"
+CATALOG = [
+    path for name in ("catalog", "tunings") for path in (ROOT / "src/remedies" / name).glob("*.cpp")
+]
 
 
 def named_by_quick_jobs():
@@ -16,7 +18,7 @@ def named_by_quick_jobs():
 
 def named_by_unit_tests():
     sources = (path.read_text() for path in (ROOT / "tests" / "unit" / "remedies").glob("*.cpp"))
-    return {name for source in sources for name in re.findall(r'"([a-z-]+)[":]', source)}
+    return {name for source in sources for name in re.findall(r'"([a-z0-9-]+)[":]', source)}
 
 
 def named_by_quick_python_tests():
@@ -29,13 +31,13 @@ def named_by_quick_python_tests():
 
 
 def test_every_remedy_is_named_by_a_test_that_ci_runs():
-    remedies = {path.stem.replace("_", "-") for path in CATALOG.glob("*.cpp")}
+    remedies = {path.stem.replace("_", "-") for path in CATALOG}
     named = {*named_by_quick_jobs(), *named_by_unit_tests(), *named_by_quick_python_tests()}
     assert remedies - named == set(), "see Adding a remedy in CONTRIBUTING.md"
 
 
 def test_each_file_has_the_name_of_its_remedy():
-    for path in CATALOG.glob("*.cpp"):
+    for path in CATALOG:
         assert f'"{path.stem.replace("_", "-")}"' in path.read_text(), path
 
 

@@ -69,8 +69,8 @@ def test_code_in_a_literal_is_seen(cpp):
 def test_no_code_hides_in_a_sentence_or_a_rule():
     folders = [SOURCE / name for name in ("rules", "remedies", "render", "fix")]
     # The redactor has the words of logs, and prints no advice. Rewrites compose their code, which
-    # test_rewrites.py runs.
-    others = ("redact", "rewrites", "rewriting")
+    # test_rewrites.py runs, and so do tunings, which only `fix` offers.
+    others = ("redact", "rewrites", "rewriting", "tuning", "tunings")
     paths = [p for folder in folders for p in folder.rglob("*.cpp") if p.parent.name not in others]
     assert not {path.name: code for path in paths if (code := code_in(path.read_text()))}
 

@@ -11,13 +11,10 @@ from typing import Any
 from . import torch_api
 from .extension import Extension
 
-# These operators compile themselves, as the only way that they can run.
-_ALWAYS_COMPILED = ("torch._higher_order_ops", "torch.nn.attention")
-
 
 class Eager(Extension):
     def on_compile_request(self, context: Any, target: Any) -> None:
-        if str(getattr(target, "__module__", "")).startswith(_ALWAYS_COMPILED):
+        if str(getattr(target, "__module__", "")).startswith(torch_api.SELF_COMPILING):
             return
         context.callback = None
         context.fullgraph = False  # Or PyTorch would complain that nothing was compiled.

@@ -33,6 +33,8 @@ BREAK_LOGGERS = (
     "torch._dynamo.symbolic_convert.__graph_breaks",
     "torch._dynamo.convert_frame.__graph_breaks",
 )
+# These operators compile themselves, as the only way that they can run.
+SELF_COMPILING = ("torch._higher_order_ops", "torch.nn.attention")
 
 
 def version() -> tuple[int, int]:

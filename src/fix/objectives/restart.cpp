@@ -8,6 +8,7 @@
 #include "base/containers.h"
 #include "base/strings.h"
 #include "experiment/measurement.h"
+#include "fix/count_search.h"
 #include "fix/objective.h"
 #include "fix/referee.h"
 #include "fix/restarts/later_starts.h"
@@ -195,8 +196,8 @@ const Objective& restart_objective() {
       .rounds = {Round::kWholeGraphs, Round::kBoundaries, Round::kFewerVersions,
                  Round::kBroadSettings, Round::kLastingCache, Round::kStableKeys,
                  Round::kPrecompile},
-      .can_screen = true,
-      .restarts = true,
+      .search = search_by_counts,
+      .times_later_starts = true,
       .by_counts = by_first_start,
       .by_times = warmup_objective().by_times,
       .examine = examine_restart,

@@ -7,6 +7,7 @@
 #include "base/containers.h"
 #include "base/wording.h"
 #include "experiment/measurement.h"
+#include "fix/count_search.h"
 #include "fix/objective.h"
 
 namespace compilescope {
@@ -82,7 +83,7 @@ const Objective& warmup_objective() {
       .name = "warmup",
       .rounds = {Round::kWholeGraphs, Round::kBoundaries, Round::kFewerVersions,
                  Round::kBroadSettings, Round::kBlocks, Round::kExclusion, Round::kLimit},
-      .can_screen = true,
+      .search = search_by_counts,
       .by_counts = by_counts,
       .by_times = by_times};
   return objective;

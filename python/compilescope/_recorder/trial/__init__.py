@@ -9,7 +9,6 @@ import importlib
 import os
 import random
 import sys
-import time
 import traceback
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +22,8 @@ from .eager_calls import EagerCalls
 from .facts import FactNotes, main_globals
 from .results import ResultSampler
 from .scripts import running_files
+from .step_times import StepTimes
+from .turns import Turns
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -40,8 +41,8 @@ class Trial(Extension):
         self._results = ResultSampler(host, options, events)
         self._eager_calls = EagerCalls(events)
         self._has_noted_scripts = False
-        self._first_request: float | None = None
-        self._step_ends: list[float] = []
+        self._times = StepTimes()
+        self._turns = options["turns"] and Turns(options["turns"])
 
     def on_torch(self) -> None:
         self._use_own_caches()
@@ -64,7 +65,7 @@ class Trial(Extension):
             torch_api.run_graphs_as_captured()
 
     def on_compile_request(self, context: Any, target: Any) -> None:
-        self._start_clock()
+        self._times.start()
         self._eager_calls.watch(context)
         if not self._has_noted_scripts:
             self._has_noted_scripts = True
@@ -79,22 +80,22 @@ class Trial(Extension):
         self._facts.note_compile()
 
     def on_step(self, index: int, source: str) -> None:
-        if self._first_request is not None:
-            self._step_ends.append(time.perf_counter() - self._first_request)
-        self._facts.note_step()
-        self._eager_calls.note_step()
-        self._results.on_step(index, source)
+        self._times.end_step()
+        if self._results.is_sampling:
+            self._facts.note_step()
+            self._eager_calls.note_step()
+            self._results.on_step(index, source)
+        if self._turns and self.host.is_running:
+            self._turns.before_step(index + 1)
+        self._times.resume()
 
     def on_exit(self) -> None:
+        if self._turns:
+            self._turns.leave()
+        self._times.write(self.events)
         self._facts.note_modules()
         self._results.on_exit()
         self._facts.note_attributes()
-        if self._step_ends:
-            self.events.write("step_ends", seconds=self._step_ends)
-
-    def _start_clock(self) -> None:
-        if self._first_request is None:
-            self._first_request = time.perf_counter()
 
     def _use_own_caches(self) -> None:
         """A launch script or the job itself may have named a warm cache since."""
@@ -123,10 +124,10 @@ class Trial(Extension):
         note_target = self.host.shield.around(self._facts.note_target)
 
         def compile_watched(model: Any = None, **options: Any) -> Any:
-            if self._first_request is None:
+            if not self._times.has_started:
                 # Off the clock, as a patch's lines import it sooner than the job might.
                 importlib.import_module("torch._dynamo")
-                self._start_clock()
+                self._times.start()
             compiled = compile_model(model, **options)
             if model is not None and compiled is not model:
                 note_target(model)

@@ -39,6 +39,8 @@ class ResultSampler(Extension):
     def __init__(self, host: Recorder, options: dict[str, Any], events: EventLog) -> None:
         super().__init__(host, options, events)
         self._is_timed = "numerics.modes" not in host.settings.extensions
+        self._is_surveyed = "trial.survey" in host.settings.extensions
+        self.is_sampling = options.get("sampled_steps") != 0
         self._depth = _Depth()
         self._arithmetic = arithmetic.Arithmetic()
         self._sizes = SizeCounts(events)
@@ -69,16 +71,18 @@ class ResultSampler(Extension):
 
     def on_step(self, index: int, source: str) -> None:
         self._step = index + 1
-        if self._backwards and _is_power_of_two(self._step) and not devices.is_capturing():
+        self.is_sampling = self._step != self.options.get("sampled_steps")
+        is_due = _is_power_of_two(self._step) or not self.is_sampling
+        if self._backwards and is_due and not devices.is_capturing():
             self._sample_parameters(self._step)
 
     def on_exit(self) -> None:
+        self._sizes.write()
         if not self._backwards and not self._calls:
             return
-        if self._backwards and not devices.is_capturing():
+        if self._backwards and self.is_sampling and not devices.is_capturing():
             self._sample_parameters(self._step)
         self._write_waiting()
-        self._sizes.write()
         self.events.write("optimizers", keep_stepping=any(map(_keeps_stepping, self._optimizers)))
         self.events.write(
             "arithmetic",
@@ -93,7 +97,7 @@ class ResultSampler(Extension):
 
         def wrap(backward: Any) -> Any:
             def backward_watched(tensors: Any, *args: Any, **kwargs: Any) -> Any:
-                wants_gradients = note_loss(tensors)
+                wants_gradients = self.is_sampling and note_loss(tensors)
                 result = backward(tensors, *args, **kwargs)
                 if wants_gradients:
                     note_gradients()
@@ -173,7 +177,8 @@ class ResultSampler(Extension):
         # The attributes that this copies let Dynamo see through it, as it does through its own.
         @functools.wraps(compiled)
         def call_watched(*args: Any, **kwargs: Any) -> Any:
-            count_sizes(args, kwargs)
+            if self.is_sampling or self._is_surveyed:
+                count_sizes(args, kwargs)
             doubled = None
             if self._doubles_batch and self._depth.calls == 0:
                 doubled = self._doubled((args, kwargs))
@@ -183,7 +188,7 @@ class ResultSampler(Extension):
                 output = compiled(*args, **kwargs)
             finally:
                 self._depth.calls -= 1
-            if self._depth.calls == 0:
+            if self._depth.calls == 0 and self.is_sampling:
                 self._note_output(output, function)
             if doubled is not None:  # The rest of the job would not know what to do with it.
                 self.events.write("doubled_batch")

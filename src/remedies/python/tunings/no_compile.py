@@ -1,0 +1,1 @@
+torch.compiler.set_stance("force_eager")

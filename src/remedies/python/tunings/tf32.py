@@ -1,0 +1,1 @@
+torch.set_float32_matmul_precision("high")
