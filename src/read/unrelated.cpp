@@ -16,10 +16,10 @@ constexpr std::array<std::string_view, 9> kFolders = {
     "site-packages", "dist-packages", ".mypy_cache", ".recorder"};
 
 // Source code and pages quote PyTorch's messages; checkpoints are large zip archives.
-constexpr std::array<std::string_view, 24> kExtensions = {
+constexpr std::array<std::string_view, 25> kExtensions = {
     "py",  "pyi",  "pyc",         "c",    "cc",     "cpp",   "h",     "cu",
     "rs",  "js",   "css",         "html", "htm",    "sarif", "patch", "pt",
-    "pth", "ckpt", "safetensors", "npz",  "distcp", "whl",   "so",    "jar"};
+    "pth", "ckpt", "safetensors", "npz",  "distcp", "whl",   "so",    "jar", "prom"};
 
 // tlparse copies each payload of raw.log into "payloads", and into a folder such as "-_0_1_0".
 bool is_tlparse_copy(std::string_view folder, std::string_view file) {

@@ -71,7 +71,7 @@ std::string compile_event_in_words(const WatchEvent& event) {
     facts.push_back(format_duration(event.seconds));
   }
   if (!event.waiting_ranks.empty()) {
-    facts.push_back(fmt::format("not on {}", ranks_in_words(event.waiting_ranks)));
+    facts.push_back(fmt::format("while {} {}", ranks_in_words(event.waiting_ranks), event.waiting_ranks.size() == 1 ? "waits" : "wait"));
   }
   return join(facts, ", ");
 }

@@ -44,9 +44,7 @@ void warn_of_old_traces(Run& run) {
   }
 }
 
-}  // namespace
-
-Report diagnose(Run run, const DiagnoseOptions& options) {
+Report diagnose_then(Run run, const DiagnoseOptions& options, FunctionRef<void(Report&, const Context&)> finish) {
   warn_of_old_traces(run);
   Report report{.run = std::move(run)};
   const SourceFiles sources(options.source_roots, report.run.job ? report.run.job->directory : "");
@@ -72,11 +70,20 @@ Report diagnose(Run run, const DiagnoseOptions& options) {
   }
   report.findings = std::move(findings);
   settle_findings(report, sources, sites);
-  add_advice(report, sources);
-  if (options.inspect) {
-    options.inspect(context);
-  }
+  finish(report, context);
   return report;
+}
+
+}  // namespace
+
+Report diagnose(Run run, const DiagnoseOptions& options) {
+  return diagnose_then(std::move(run), options, [](Report& report, const Context& context) {
+    add_advice(report, context.sources);
+  });
+}
+
+void inspect_diagnosis(Run run, const DiagnoseOptions& options, FunctionRef<void(const Context&)> inspect) {
+  diagnose_then(std::move(run), options, [&](Report& /*report*/, const Context& context) { inspect(context); });
 }
 
 }  // namespace compilescope

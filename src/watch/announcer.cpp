@@ -52,8 +52,7 @@ WatchEvent end_of(const Report& report, const CompileDescriber& describer) {
 
 std::vector<WatchEvent> Announcer::announce(Run run, JobState state, double now) {
   std::vector<WatchEvent> told;
-  DiagnoseOptions diagnosis = options_.diagnosis;
-  diagnosis.inspect = [&](const Context& context) {
+  inspect_diagnosis(std::move(run), options_.diagnosis, [&](const Context& context) {
     const Report& report = context.report;
     const CompileDescriber describer(context, options_.quiet_seconds);
     for (WatchEvent& event : new_compiles(report, describer, state, now)) {
@@ -71,8 +70,7 @@ std::vector<WatchEvent> Announcer::announce(Run run, JobState state, double now)
     totals_.eager_functions =
         std::ranges::count_if(report.functions, &FunctionSummary::runs_eagerly);
     totals_.has_ended = state == JobState::kEnded;
-  };
-  diagnose(std::move(run), diagnosis);
+  });
   return told;
 }
 

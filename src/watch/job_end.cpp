@@ -1,5 +1,7 @@
 #include "watch/job_end.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <system_error>
@@ -39,6 +41,7 @@ bool JobEnd::have_writers_gone(const GrowingRun& run, double now) {
       writers_.clear();
     }
     writers_.merge(writers_of(files));
+    writers_.erase(::getpid());  // Our own output may go into the folder.
   }
   const bool are_gone = !writers_.empty() && std::ranges::none_of(writers_, process_exists);
   gone_since_ = are_gone ? std::optional(gone_since_.value_or(now)) : std::nullopt;

@@ -293,6 +293,20 @@ def test_metrics_follow_the_log(tmp_path):
     assert after["compile_seconds_total"] == pytest.approx(seconds)
 
 
+def test_a_compile_is_under_way_until_its_process_starts_again(tmp_path):
+    earlier, later = trace_of("recompile_limit"), trace_of("clean")
+    metrics = tmp_path / "a.prom"
+    cut = earlier.index(b"\nV", earlier.index(b'"name": "backend_compile"')) + 1
+    long_ago = re.sub(rb'"ts": \d\d', b'"ts": 10', earlier[:cut])
+    (tmp_path / "dedicated_log_0.log").write_bytes(long_ago)
+    events_of(tmp_path, "--metrics", metrics)
+    assert metrics_in(metrics)["compiling_seconds"] > 3600
+
+    (tmp_path / "dedicated_log_1.log").write_bytes(later)
+    events_of(tmp_path, "--metrics", metrics)
+    assert metrics_in(metrics)["compiling_seconds"] == 0
+
+
 def test_what_a_console_log_cannot_tell_is_no_metric(tmp_path):
     events_of(unpacked("2.13", "recompile_limit") / "console.txt", "--metrics", tmp_path / "a.prom")
     samples = metrics_in(tmp_path / "a.prom")

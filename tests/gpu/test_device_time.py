@@ -51,6 +51,17 @@ def test_a_step_takes_as_long_as_the_job_measures(plain, figure):
 
 @pytest.mark.cuda
 @pytest.mark.timed
+def test_a_request_takes_as_long_as_the_device_does(run_job, figure):
+    run = run_job("--serves")
+    summary, own = run.report["step_summary"], own_view(run)
+
+    figure(f"{summary['step_seconds'] * 1000:.1f} ms against {own['step'] * 1000:.1f} ms")
+    assert (summary["requests"], summary["clock"]) == (20, "device_events")
+    assert summary["step_seconds"] == pytest.approx(own["step"], rel=0.1)
+
+
+@pytest.mark.cuda
+@pytest.mark.timed
 def test_recording_adds_no_synchronisation(plain, figure):
     own = own_view(plain)
 

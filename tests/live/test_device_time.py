@@ -33,6 +33,13 @@ def test_a_step_takes_as_long_as_its_kernels(cases, name, run, clock):
     assert steps["step_seconds"] > 0.95 * KERNEL_SECONDS
 
 
+def test_a_request_lasts_until_the_device_has_served_it(cases):
+    steps = summary(cases, "serving-plain")
+
+    assert (steps["clock"], steps["requests"]) == ("device_events", 8)
+    assert steps["step_seconds"] > 0.95 * KERNEL_SECONDS
+
+
 def test_only_trials_wait(cases):
     assert {waits for name, waits in cases.waits.items() if name.endswith("plain")} == {0}
     assert cases.waits["never_waits-trial"] == 12

@@ -97,13 +97,13 @@ class EventLog:
             self.flush()
 
     def add_line(self, line: str) -> None:
-        """Queue a finished line until the next flush."""
-        with self.lock:
-            self._waiting.append(line)
+        """Queue a finished line until the next flush. Callers may hold any lock."""
+        self._waiting.append(line)
 
     def flush(self) -> None:
         with self.lock:
-            lines, self._waiting = self._waiting, []
+            lines = self._waiting.copy()
+            del self._waiting[: len(lines)]
             if lines:
                 header = [] if self._file.is_open else [self._header()]
                 self._file.write("".join(header + lines))

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/watch.h"
 #include "read/console/processes.h"
+#include "read/growing/phase_tracker.h"
 #include "read/recording/reader.h"
 
 namespace compilescope {
@@ -33,7 +33,7 @@ class GrowingLog {
   // Takes what is whole off the start of `bytes`, and leaves the rest for when more has come.
   virtual LogNews consume_whole(std::string_view& bytes) = 0;
   virtual void add_to(LogContents& contents) const = 0;
-  virtual void add_activities(std::vector<Activity>& /*activities*/) const {}
+  virtual void add_writers(std::vector<TraceWriter>& /*writers*/) const {}
 };
 
 // The lines at the start of `bytes` that have their end.

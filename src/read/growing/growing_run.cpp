@@ -164,10 +164,21 @@ Run GrowingRun::snapshot(bool is_running) const {
 }
 
 std::vector<Activity> GrowingRun::activities() const {
-  std::vector<Activity> activities;
+  std::vector<TraceWriter> writers;
   for (const auto& [name, followed] : files_) {
     if (followed.log) {
-      followed.log->add_activities(activities);
+      followed.log->add_writers(writers);
+    }
+  }
+  std::map<std::optional<int>, double> latest_starts;
+  for (const TraceWriter& writer : writers) {
+    latest_starts[writer.rank] = std::max(latest_starts[writer.rank], writer.first_time);
+  }
+  std::vector<Activity> activities;
+  for (TraceWriter& writer : writers) {
+    // One that has been silent since its rank started again was killed in that compile.
+    if (writer.activity && writer.last_time >= latest_starts[writer.rank]) {
+      activities.push_back(std::move(*writer.activity));
     }
   }
   return activities;

@@ -47,8 +47,8 @@ class GrowingTrace final : public GrowingLog {
     trace::LogBuilder(log_).finish(contents.traced);
   }
 
-  void add_activities(std::vector<Activity>& activities) const override {
-    phases_.add_activities(activities);
+  void add_writers(std::vector<TraceWriter>& writers) const override {
+    phases_.add_writers(writers);
   }
 
  private:

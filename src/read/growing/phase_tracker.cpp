@@ -51,17 +51,20 @@ void PhaseTracker::note_chromium_event(const RecordPrefix& prefix, std::string_v
   }
   const auto kind = static_cast<std::size_t>(known - kPhaseKinds.begin());
   Writer& writer = writers_[prefix.pid];
+  writer.last_time = event->microseconds / 1e6;
+  writer.first_time = writer.first_time.value_or(writer.last_time);
   // A phase that begins again had lost its end.
   writer.open.erase(std::ranges::find(writer.open, kind, &OpenPhase::kind), writer.open.end());
   if (event->is_begin) {
     const JsonValue envelope = JsonValue::parse(prefix.envelope).value_or(JsonValue());
     writer.rank = envelope["rank"].small_integer();
-    writer.open.push_back({kind, event->microseconds / 1e6, envelope["frame_id"].small_integer()});
+    writer.open.push_back({kind, writer.last_time, envelope["frame_id"].small_integer()});
   }
 }
 
-void PhaseTracker::add_activities(std::vector<Activity>& activities) const {
+void PhaseTracker::add_writers(std::vector<TraceWriter>& writers) const {
   for (const auto& [pid, writer] : writers_) {
+    writers.push_back({writer.rank, writer.first_time.value_or(0), writer.last_time});
     if (writer.open.empty()) {
       continue;
     }
@@ -69,12 +72,11 @@ void PhaseTracker::add_activities(std::vector<Activity>& activities) const {
     const auto is_backward = [](const OpenPhase& phase) {
       return kPhaseKinds.at(phase.kind).is_backward;
     };
-    activities.push_back(
-        {.rank = writer.rank,
+    writers.back().activity = Activity{.rank = writer.rank,
          .function = function == writer.functions.end() ? Location() : function->second,
          .phase = kPhaseKinds.at(writer.open.back().kind).label,
          .is_backward = std::ranges::any_of(writer.open, is_backward),
-         .start = writer.open.front().start});
+         .start = writer.open.front().start};
   }
 }
 

@@ -13,12 +13,20 @@
 
 namespace compilescope {
 
+// A process, as far as its phases show it.
+struct TraceWriter {
+  std::optional<int> rank;
+  double first_time = 0;  // Seconds since the epoch.
+  double last_time = 0;
+  std::optional<Activity> activity;
+};
+
 // Knows from a trace's records what each of its processes is compiling just now.
 class PhaseTracker {
  public:
   void note(const trace::Event& event);
   void note_chromium_event(const RecordPrefix& prefix, std::string_view payload);
-  void add_activities(std::vector<Activity>& activities) const;
+  void add_writers(std::vector<TraceWriter>& writers) const;
 
  private:
   struct OpenPhase {
@@ -29,6 +37,8 @@ class PhaseTracker {
 
   struct Writer {
     std::optional<int> rank;
+    std::optional<double> first_time;
+    double last_time = 0;
     std::map<std::optional<int>, Location> functions;  // By frame.
     std::vector<OpenPhase> open;                       // The outermost first.
   };

@@ -5,6 +5,8 @@ The last line printed has its own mean of a steady step, and what it saw of the 
 
 import argparse
 import json
+import statistics
+import sys
 import time
 
 import torch
@@ -15,6 +17,7 @@ parser.add_argument("--backend")
 parser.add_argument("--tiny", action="store_true")
 parser.add_argument("--reads-loss", action="store_true")
 parser.add_argument("--captures", action="store_true", help="and then replays without end")
+parser.add_argument("--serves", action="store_true", help="requests, with pauses between them")
 args = parser.parse_args()
 
 WARM_UP, STEPS = 4, 20
@@ -53,6 +56,17 @@ def replay_for_ever():
         graph.replay()
 
 
+@torch.no_grad()
+def generate():
+    begin = finished_at()
+    compiled(batch)
+    return finished_at() - begin
+
+
+if args.serves:
+    seconds = [time.sleep(0.05) or generate() for _ in range(STEPS)]
+    print(json.dumps({"step": statistics.median(seconds)}))
+    sys.exit()
 if args.captures:
     finished_at()
     replay_for_ever()

@@ -132,6 +132,21 @@ def inference():
         queue.launch(KERNEL_SECONDS)
 
 
+def serving():
+    def launching(graph, inputs):
+        return lambda *args: queue.launch(KERNEL_SECONDS) or graph(*args)
+
+    compiled = torch.compile(lambda x: x + 3, backend=launching)
+
+    def generate():
+        compiled(torch.ones(2))
+        queue.drain()
+
+    for _ in range(8):
+        generate()
+        time.sleep(0.01)
+
+
 def unused_device():
     compiled = torch.compile(lambda x: x + 2, backend="eager")
     for _ in range(6):
@@ -154,7 +169,7 @@ def record_cases(folder):
     from compilescope._recorder import start
 
     waits = {}
-    for case in (unused_device, never_waits, reads_its_loss, slow_host, inference, own_graph):
+    for case in (unused_device, never_waits, reads_its_loss, slow_host, inference, own_graph, serving):
         for is_trial in (False, True):
             name = f"{case.__name__}-{'trial' if is_trial else 'plain'}"
             os.environ["COMPILESCOPE_TRIAL"] = str(int(is_trial))
