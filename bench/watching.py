@@ -2,8 +2,8 @@
 
     watching.py [STEPS]
 
-A job of a million steps runs under `run` and `watch`. An event's delay counts from the return of the
-call that compiled. Then `watch` follows traces of two sizes, to which the same bytes are added.
+A job of a million steps runs under `run` and `watch`. An event's delay counts from the return of
+the call that compiled. Then `watch` follows traces of two sizes, to which the same bytes are added.
 """
 
 from __future__ import annotations

@@ -28,12 +28,11 @@ MetricsFile::MetricsFile(std::filesystem::path path) : path_(std::move(path)) {
 }
 
 void MetricsFile::update(const Watcher& watcher) {
-  double compiling = 0;
-  for (const Activity& activity : watcher.run().activities()) {
-    compiling = std::max(compiling, std::floor(seconds_since_epoch() - activity.start));
-  }
   const WatchTotals& totals = watcher.totals();
-  std::string text = metrics_text(totals, totals.has_ended ? 0 : compiling, path_.stem().string());
+  const std::optional<Activity> activity =
+      totals.has_ended ? std::nullopt : watcher.run().activity();
+  const double age = activity ? std::floor(seconds_since_epoch() - activity->start) : 0;
+  std::string text = metrics_text(totals, std::max(age, 0.0), path_.stem().string());
   if (text == written_ && monotonic_seconds() - written_at_ < kLongestUnwrittenSeconds) {
     return;
   }

@@ -55,7 +55,7 @@ void RunMonitor::look(bool is_last) {
     }
     if (shows_status_ && !is_last) {
       watcher_->read();
-      status_.show(activity_in_words(watcher_->activities(), seconds_since_epoch()));
+      status_.show(activity_in_words(watcher_->activity(), seconds_since_epoch()));
     }
   } catch (const std::exception& error) {
     status_.hide();

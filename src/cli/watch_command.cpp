@@ -49,7 +49,7 @@ class WatchCommand final : public Command {
                      0},
                     source_option(logs_)},
         .examples = {"compilescope watch", "compilescope watch out --metrics train.prom",
-                     "python serve.py 2>&1 | compilescope watch - --format json"}};
+                     "kubectl logs -f my-pod | compilescope watch - --format json"}};
   }
 
   int run() override {
@@ -59,7 +59,7 @@ class WatchCommand final : public Command {
       metrics_.emplace(*metrics_path_);
     }
     watcher.read();
-    // What a pipe has so far is all that it will have.
+    // A pipe is read to its end, with or without --once.
     if (once_ && !watcher.run().is_pipe()) {
       tell(watcher.last_look(), watcher);
       if (watcher.run().logs().empty() && !watcher.totals().has_ended) {
@@ -100,7 +100,7 @@ class WatchCommand final : public Command {
         return interruption ? kSignalStatusBase + *interruption : kExitDone;
       }
       if (shows_status) {
-        status.show(activity_in_words(watcher.activities(), seconds_since_epoch()));
+        status.show(activity_in_words(watcher.activity(), seconds_since_epoch()));
       }
       // A full pipe would hold up the job that writes to it.
       const bool is_flowing = watcher.run().is_pipe() && watcher.run().bytes_read() > bytes_before;

@@ -13,13 +13,14 @@
 
 namespace compilescope {
 
-// A compile that is under way.
+// The oldest of the compiles that are under way.
 struct Activity {
   std::optional<int> rank;
-  Location function;       // Empty if the log has not named it.
+  Compile compile;         // Its id, function, callers and owner, as far as the logs have them yet.
   std::string_view phase;  // "Inductor"
   bool is_backward = false;
   double start = 0;  // Seconds since the epoch.
+  int others = 0;
 };
 
 enum class WatchEventKind : std::uint8_t { kCompile, kLateCompile, kLimit, kSteady, kEnd };

@@ -17,9 +17,9 @@ constexpr std::array<std::string_view, 9> kFolders = {
 
 // Source code and pages quote PyTorch's messages; checkpoints are large zip archives.
 constexpr std::array<std::string_view, 25> kExtensions = {
-    "py",  "pyi",  "pyc",         "c",    "cc",     "cpp",   "h",     "cu",
-    "rs",  "js",   "css",         "html", "htm",    "sarif", "patch", "pt",
-    "pth", "ckpt", "safetensors", "npz",  "distcp", "whl",   "so",    "jar", "prom"};
+    "py",          "pyi", "pyc",    "c",   "cc",    "cpp",   "h",   "cu",  "rs",
+    "js",          "css", "html",   "htm", "sarif", "patch", "pt",  "pth", "ckpt",
+    "safetensors", "npz", "distcp", "whl", "so",    "jar",   "prom"};
 
 // tlparse copies each payload of raw.log into "payloads", and into a folder such as "-_0_1_0".
 bool is_tlparse_copy(std::string_view folder, std::string_view file) {

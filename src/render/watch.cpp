@@ -71,7 +71,8 @@ std::string compile_event_in_words(const WatchEvent& event) {
     facts.push_back(format_duration(event.seconds));
   }
   if (!event.waiting_ranks.empty()) {
-    facts.push_back(fmt::format("while {} {}", ranks_in_words(event.waiting_ranks), event.waiting_ranks.size() == 1 ? "waits" : "wait"));
+    facts.push_back(fmt::format("while {} {}", ranks_in_words(event.waiting_ranks),
+                                event.waiting_ranks.size() == 1 ? "waits" : "wait"));
   }
   return join(facts, ", ");
 }
@@ -130,22 +131,21 @@ void print_watch_event(TerminalPage& page, const WatchEvent& event, bool shows_r
   }
 }
 
-std::string activity_in_words(const std::vector<Activity>& activities, double now) {
-  if (activities.empty()) {
+std::string activity_in_words(const std::optional<Activity>& activity, double now) {
+  if (!activity) {
     return "";
   }
-  const Activity& first = activities.front();
-  const double seconds = std::floor(std::max(0.0, now - first.start));
-  const auto others = std::ssize(activities) - 1;
+  const Location& function = activity->compile.function;
+  const double seconds = std::floor(std::max(0.0, now - activity->start));
   // What changes comes first, as a narrow terminal cuts the end.
   return fmt::format(
-      "Compiling for {}, in {}: {}{}{}",
-      seconds < 60 ? fmt::format("{} s", seconds) : format_duration(seconds), first.phase,
-      first.is_backward ? "the backward of " : "",
-      function_in_words(first.function.function,
-                        first.function.file.empty() ? std::nullopt : std::optional(first.function),
-                        first.rank),
-      others > 0 ? fmt::format(", and {} more", others) : "");
+      "Compiling for {} ({}): {}{}{}",
+      seconds < 60 ? fmt::format("{} s", seconds) : format_duration(seconds), activity->phase,
+      activity->is_backward ? "the backward of " : "",
+      function_in_words(function.function,
+                        function.file.empty() ? std::nullopt : std::optional(function),
+                        activity->rank),
+      activity->others > 0 ? fmt::format(", and {} more", activity->others) : "");
 }
 
 }  // namespace compilescope

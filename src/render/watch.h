@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "model/watch.h"
 #include "render/terminal.h"
@@ -16,8 +15,8 @@ std::string watch_event_json(const WatchEvent& event);
 // One line, and the event's reason below it if `shows_reason`.
 void print_watch_event(TerminalPage& page, const WatchEvent& event, bool shows_reason);
 
-// Of the first activity; empty without any. `now` is in seconds since the epoch.
-std::string activity_in_words(const std::vector<Activity>& activities, double now);
+// Empty without one. `now` is in seconds since the epoch.
+std::string activity_in_words(const std::optional<Activity>& activity, double now);
 
 // Every metrics file begins with this.
 inline constexpr std::string_view kMetricsHeading = "# Written by compilescope.\n";

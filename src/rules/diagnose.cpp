@@ -44,7 +44,8 @@ void warn_of_old_traces(Run& run) {
   }
 }
 
-Report diagnose_then(Run run, const DiagnoseOptions& options, FunctionRef<void(Report&, const Context&)> finish) {
+Report diagnose_then(Run run, const DiagnoseOptions& options,
+                     FunctionRef<void(Report&, const Context&)> finish) {
   warn_of_old_traces(run);
   Report report{.run = std::move(run)};
   const SourceFiles sources(options.source_roots, report.run.job ? report.run.job->directory : "");
@@ -82,8 +83,10 @@ Report diagnose(Run run, const DiagnoseOptions& options) {
   });
 }
 
-void inspect_diagnosis(Run run, const DiagnoseOptions& options, FunctionRef<void(const Context&)> inspect) {
-  diagnose_then(std::move(run), options, [&](Report& /*report*/, const Context& context) { inspect(context); });
+void inspect_diagnosis(Run run, const DiagnoseOptions& options,
+                       FunctionRef<void(const Context&)> inspect) {
+  diagnose_then(std::move(run), options,
+                [&](Report& /*report*/, const Context& context) { inspect(context); });
 }
 
 }  // namespace compilescope

@@ -18,6 +18,7 @@ struct DiagnoseOptions {
 Report diagnose(Run run, const DiagnoseOptions& options = {});
 
 // The same up to the advice, which is left out. `inspect` sees the analyses behind the report too.
-void inspect_diagnosis(Run run, const DiagnoseOptions& options, FunctionRef<void(const Context&)> inspect);
+void inspect_diagnosis(Run run, const DiagnoseOptions& options,
+                       FunctionRef<void(const Context&)> inspect);
 
 }  // namespace compilescope

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <utility>
 
 #include "model/recording.h"
 #include "rules/steps.h"
@@ -37,6 +38,16 @@ std::optional<bool> follows_pause(const Process& process, std::size_t last, doub
 
 }  // namespace
 
+Location place_of(const Compile& compile, SharedText name) {
+  const auto is_telling = [](const Location& frame) {
+    return !is_framework_file(frame.file) && !is_wrapper_name(written_name(frame.function));
+  };
+  const auto caller = std::find_if(compile.callers.rbegin(), compile.callers.rend(), is_telling);
+  const Location& place =
+      is_telling(compile.function) || caller == compile.callers.rend() ? compile.function : *caller;
+  return {place.file, place.line, std::move(name)};
+}
+
 CompileDescriber::CompileDescriber(const Context& context, std::optional<double> quiet_seconds)
     : report_(context.report),
       quiet_seconds_(quiet_seconds),
@@ -67,7 +78,7 @@ WatchEvent CompileDescriber::describe(CompileRef ref) const {
     event.kind = WatchEventKind::kLateCompile;
   }
   if (!compile.function.file.empty()) {
-    event.location = Location{compile.function.file, compile.function.line, event.function};
+    event.location = place_of(compile, event.function);
   }
   if (process.recording && compile.step) {
     const int requests = requests_until(process.recording->steps, *compile.step);

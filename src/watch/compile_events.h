@@ -10,6 +10,9 @@
 
 namespace compilescope {
 
+// Where a compile's function is, or for a wrapper, which tells the user nothing, its call.
+Location place_of(const Compile& compile, SharedText name);
+
 // Describes the compiles of one report as events.
 class CompileDescriber {
  public:

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/clocks.h"
+#include "rules/naming.h"
+#include "watch/compile_events.h"
 
 namespace compilescope {
 namespace {
@@ -30,7 +32,7 @@ Watcher::Look Watcher::look() {
   const bool is_due = news_ == LogNews::kCompiles || announcer_.is_holding() ||
                       (news_ == LogNews::kSteps && !totals().is_steady);
   Look found = is_due && now >= next_diagnosis_ ? diagnose_now(JobState::kRunning) : Look();
-  if (auto steady = announcer_.announce_quiet(!run_.activities().empty(), now)) {
+  if (auto steady = announcer_.announce_quiet(run_.activity().has_value(), now)) {
     found.events.push_back(std::move(*steady));
   }
   return found;
@@ -60,15 +62,14 @@ Watcher::Look Watcher::diagnose_now(JobState state) {
   return found;
 }
 
-std::vector<Activity> Watcher::activities() const {
-  std::vector<Activity> activities = run_.activities();
-  std::ranges::stable_sort(activities, {}, &Activity::start);
-  for (Activity& activity : activities) {
-    Location& function = activity.function;
-    function.function = written_name(function.function);
-    function.function = sources_.qualified_name(function).value_or(function.function.str());
+std::optional<Activity> Watcher::activity() const {
+  std::optional<Activity> activity = run_.activity();
+  if (activity) {
+    Compile& compile = activity->compile;
+    const Run alone{.processes = {{.compiles = {compile}}}};
+    compile.function = place_of(compile, FunctionNames(alone, sources_).function(compile).function);
   }
-  return activities;
+  return activity;
 }
 
 }  // namespace compilescope

@@ -28,11 +28,11 @@ class Watcher {
   Look look();
   // Keeps nothing back.
   Look last_look();
-  // Diagnoses nothing, for a caller who wants only the activities.
+  // Diagnoses nothing, for a caller who wants only the activity.
   void read() { news_ = std::max(news_, run_.read_new()); }
 
-  // The oldest first, with their functions named as the user wrote them.
-  std::vector<Activity> activities() const;
+  // With its function named and placed as in an event.
+  std::optional<Activity> activity() const;
   const WatchTotals& totals() const { return announcer_.totals(); }
   const GrowingRun& run() const { return run_; }
 

@@ -89,7 +89,7 @@ def run_command(folder, *flags):
 def test_it_shows_the_compile_and_leaves_the_jobs_output_alone(tmp_path):
     with Terminal(*run_command(tmp_path)) as terminal:
         terminal.wait_until(terminal.has_status)
-        assert "in C++ compiler: " in terminal.lines[-1]
+        assert " (C++ compiler): " in terminal.lines[-1]
         assert "forward (varying_length.py:" in terminal.lines[-1]
         shown = [line for line in terminal.lines[:-1] if line]
         assert shown[-4:] == ["line 19", "terminal True True", "outer 10%", "inner 50%"]

@@ -34,6 +34,8 @@ class GrowingLog {
   virtual LogNews consume_whole(std::string_view& bytes) = 0;
   virtual void add_to(LogContents& contents) const = 0;
   virtual void add_writers(std::vector<TraceWriter>& /*writers*/) const {}
+  // Only the recorder knows this before a compile has ended.
+  virtual void add_owner(std::optional<std::int64_t> /*pid*/, Compile& /*compile*/) const {}
 };
 
 // The lines at the start of `bytes` that have their end.

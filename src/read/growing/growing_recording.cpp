@@ -22,6 +22,15 @@ class GrowingRecording final : public GrowingLog {
     contents.parts[std::string(folder_of(file_.name))].processes.push_back(std::move(events));
   }
 
+  void add_owner(std::optional<std::int64_t> pid, Compile& compile) const override {
+    if (pid != file_.pid) {
+      return;
+    }
+    for (const SeenCompile& seen : collector_.compiles()) {
+      compile.owner_type = seen.id.frame == compile.id.frame ? seen.owner_type : compile.owner_type;
+    }
+  }
+
  private:
   EventFile file_;
   EventCollector collector_;

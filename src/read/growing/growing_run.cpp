@@ -163,7 +163,7 @@ Run GrowingRun::snapshot(bool is_running) const {
   return std::move(run);
 }
 
-std::vector<Activity> GrowingRun::activities() const {
+std::optional<Activity> GrowingRun::activity() const {
   std::vector<TraceWriter> writers;
   for (const auto& [name, followed] : files_) {
     if (followed.log) {
@@ -174,14 +174,22 @@ std::vector<Activity> GrowingRun::activities() const {
   for (const TraceWriter& writer : writers) {
     latest_starts[writer.rank] = std::max(latest_starts[writer.rank], writer.first_time);
   }
-  std::vector<Activity> activities;
-  for (TraceWriter& writer : writers) {
-    // One that has been silent since its rank started again was killed in that compile.
-    if (writer.activity && writer.last_time >= latest_starts[writer.rank]) {
-      activities.push_back(std::move(*writer.activity));
+  // One that has been silent since its rank started again was killed in that compile.
+  std::erase_if(writers, [&](const TraceWriter& writer) {
+    return !writer.activity || writer.last_time < latest_starts[writer.rank];
+  });
+  const auto oldest = std::ranges::min_element(
+      writers, {}, [](const TraceWriter& writer) { return writer.activity->start; });
+  if (oldest == writers.end()) {
+    return std::nullopt;
+  }
+  oldest->activity->others = static_cast<int>(writers.size()) - 1;
+  for (const auto& [name, followed] : files_) {
+    if (followed.log) {
+      followed.log->add_owner(oldest->pid, oldest->activity->compile);
     }
   }
-  return activities;
+  return std::move(oldest->activity);
 }
 
 std::vector<fs::path> GrowingRun::logs() const {

@@ -25,7 +25,7 @@ class GrowingRun {
   // The run as read_evidence would give it. While the job runs, compiles have the step that is
   // under way, and steps that better ones will replace are left out.
   Run snapshot(bool is_running) const;
-  std::vector<Activity> activities() const;
+  std::optional<Activity> activity() const;
 
   // The folders that hold a manifest, and the logs whose format is known.
   const std::vector<std::filesystem::path>& parts() const { return parts_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/json_value.h"
 #include "read/trace/chromium_event.h"
@@ -37,8 +38,10 @@ void PhaseTracker::note(const trace::Event& event) {
     files_[file->id] = file->path;
   } else if (const auto* start = std::get_if<trace::CompileStart>(&event.data);
              start != nullptr && !start->stack.empty()) {
-    writers_[event.pid].functions[event.id.frame] = {
-        files_[start->file_ids.back()], start->stack.back().line, start->stack.back().function};
+    Stack& stack = writers_[event.pid].stacks[event.id.frame] = start->stack;
+    for (std::size_t index = 0; index < stack.size(); ++index) {
+      stack[index].file = files_[start->file_ids[index]];
+    }
   }
 }
 
@@ -64,19 +67,24 @@ void PhaseTracker::note_chromium_event(const RecordPrefix& prefix, std::string_v
 
 void PhaseTracker::add_writers(std::vector<TraceWriter>& writers) const {
   for (const auto& [pid, writer] : writers_) {
-    writers.push_back({writer.rank, writer.first_time.value_or(0), writer.last_time});
+    writers.push_back({pid, writer.rank, writer.first_time.value_or(0), writer.last_time});
     if (writer.open.empty()) {
       continue;
     }
-    const auto function = writer.functions.find(writer.open.front().frame);
+    Compile compile{.id = {.frame = writer.open.front().frame}};
+    if (const auto stack = writer.stacks.find(compile.id.frame); stack != writer.stacks.end()) {
+      compile.function = stack->second.back();
+      compile.function.code = {};
+      compile.callers.assign(stack->second.begin(), stack->second.end() - 1);
+    }
     const auto is_backward = [](const OpenPhase& phase) {
       return kPhaseKinds.at(phase.kind).is_backward;
     };
     writers.back().activity = Activity{.rank = writer.rank,
-         .function = function == writer.functions.end() ? Location() : function->second,
-         .phase = kPhaseKinds.at(writer.open.back().kind).label,
-         .is_backward = std::ranges::any_of(writer.open, is_backward),
-         .start = writer.open.front().start};
+                                       .compile = std::move(compile),
+                                       .phase = kPhaseKinds.at(writer.open.back().kind).label,
+                                       .is_backward = std::ranges::any_of(writer.open, is_backward),
+                                       .start = writer.open.front().start};
   }
 }
 

@@ -15,6 +15,7 @@ namespace compilescope {
 
 // A process, as far as its phases show it.
 struct TraceWriter {
+  std::optional<std::int64_t> pid;
   std::optional<int> rank;
   double first_time = 0;  // Seconds since the epoch.
   double last_time = 0;
@@ -39,8 +40,8 @@ class PhaseTracker {
     std::optional<int> rank;
     std::optional<double> first_time;
     double last_time = 0;
-    std::map<std::optional<int>, Location> functions;  // By frame.
-    std::vector<OpenPhase> open;                       // The outermost first.
+    std::map<std::optional<int>, Stack> stacks;  // By frame, which is the last of each.
+    std::vector<OpenPhase> open;                 // The outermost first.
   };
 
   JsonParser json_;

@@ -49,6 +49,7 @@ struct ProcessEvents {
 class EventCollector {
  public:
   void add(const JsonValue& event);
+  const std::vector<SeenCompile>& compiles() const { return seen_.compiles; }
   ProcessEvents take() &&;
 
  private:

@@ -169,7 +169,15 @@ def record_cases(folder):
     from compilescope._recorder import start
 
     waits = {}
-    for case in (unused_device, never_waits, reads_its_loss, slow_host, inference, own_graph, serving):
+    for case in (
+        unused_device,
+        never_waits,
+        reads_its_loss,
+        slow_host,
+        inference,
+        own_graph,
+        serving,
+    ):
         for is_trial in (False, True):
             name = f"{case.__name__}-{'trial' if is_trial else 'plain'}"
             os.environ["COMPILESCOPE_TRIAL"] = str(int(is_trial))
