@@ -20,7 +20,7 @@ VARYING = {
     r"\d+ min \d+ s\b|\b\d[\d.]* (µs|ms|s)\b": "TIME",
     r"\b\d[\d.]*(%|×)": "SHARE",
     r"█+": "",
-    r"\d{8}-\d{6}": "DATE",
+    r"\d{8}-\d{6}|\b\d\d:\d\d:\d\d\b": "DATE",
     r"torch \d[\w.+]*": "TORCH",
     r"protection: (overlay|redirect)": "PROTECTION",
 }

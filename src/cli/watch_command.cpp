@@ -1,9 +1,10 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <thread>
+#include <utility>
 
 #include "base/clocks.h"
 #include "base/error.h"
@@ -22,8 +23,24 @@
 namespace compilescope {
 namespace {
 
-constexpr auto kTimeBetweenLooks = std::chrono::milliseconds(100);
-constexpr auto kTimeToFillPipe = std::chrono::milliseconds(2);
+constexpr std::string_view kWatchNotes =
+    R"(It waits for a PATH that does not exist yet, and exits with 0 once the job has ended. A run folder
+tells that end. For other logs it comes when the processes that were seen writing them on this Linux
+machine are gone, or when a pipe closes. Logs must be plain text, or Docker's JSON lines. On a network
+file system, an event comes as late as that shows the new bytes.
+)";
+
+// `seconds` is how long the last look took.
+double rest_after_look(double seconds, bool is_busy, bool is_pipe) {
+  constexpr double kUsualRest = 0.1;
+  constexpr double kLongestRest = 0.5;
+  constexpr double kRestPerIdleLook = 100;   // For folders with thousands of files.
+  constexpr double kTimeToFillPipe = 0.002;  // A full one would hold up the job.
+  if (is_busy) {
+    return is_pipe ? kTimeToFillPipe : kUsualRest;
+  }
+  return is_pipe ? kUsualRest : std::clamp(kRestPerIdleLook * seconds, kUsualRest, kLongestRest);
+}
 
 class WatchCommand final : public Command {
  public:
@@ -49,7 +66,8 @@ class WatchCommand final : public Command {
                      0},
                     source_option(logs_)},
         .examples = {"compilescope watch", "compilescope watch out --metrics train.prom",
-                     "kubectl logs -f my-pod | compilescope watch - --format json"}};
+                     "kubectl logs -f my-pod | compilescope watch - --format json"},
+        .notes = kWatchNotes};
   }
 
   int run() override {
@@ -93,6 +111,7 @@ class WatchCommand final : public Command {
     const bool shows_status = StatusLine::is_possible() && output_.is_terminal();
     StatusLine status;
     while (true) {
+      const double start = monotonic_seconds();
       const std::uint64_t bytes_before = watcher.run().bytes_read();
       const std::optional<int> interruption = SignalWatch::interruption();
       tell(interruption ? watcher.last_look() : watcher.look(), watcher);
@@ -102,9 +121,9 @@ class WatchCommand final : public Command {
       if (shows_status) {
         status.show(activity_in_words(watcher.activity(), seconds_since_epoch()));
       }
-      // A full pipe would hold up the job that writes to it.
-      const bool is_flowing = watcher.run().is_pipe() && watcher.run().bytes_read() > bytes_before;
-      std::this_thread::sleep_for(is_flowing ? kTimeToFillPipe : kTimeBetweenLooks);
+      const bool is_busy = watcher.run().bytes_read() > bytes_before || watcher.has_more_to_tell();
+      std::this_thread::sleep_for(std::chrono::duration<double>(
+          rest_after_look(monotonic_seconds() - start, is_busy, watcher.run().is_pipe())));
     }
   }
 

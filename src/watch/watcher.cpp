@@ -29,9 +29,8 @@ Watcher::Look Watcher::look() {
       return diagnose_now(JobState::kEnded);
     }
   }
-  const bool is_due = news_ == LogNews::kCompiles || announcer_.is_holding() ||
-                      (news_ == LogNews::kSteps && !totals().is_steady);
-  Look found = is_due && now >= next_diagnosis_ ? diagnose_now(JobState::kRunning) : Look();
+  Look found =
+      has_more_to_tell() && now >= next_diagnosis_ ? diagnose_now(JobState::kRunning) : Look();
   if (auto steady = announcer_.announce_quiet(run_.activity().has_value(), now)) {
     found.events.push_back(std::move(*steady));
   }
@@ -43,6 +42,11 @@ Watcher::Look Watcher::last_look() {
   const bool has_ended = end_.has_come(run_, monotonic_seconds());
   read();
   return diagnose_now(has_ended ? JobState::kEnded : JobState::kLastLook);
+}
+
+bool Watcher::has_more_to_tell() const {
+  return news_ == LogNews::kCompiles || announcer_.is_holding() ||
+         (news_ == LogNews::kSteps && !totals().is_steady);
 }
 
 Watcher::Look Watcher::diagnose_now(JobState state) {

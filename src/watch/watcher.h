@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model/watch.h"
@@ -31,6 +33,7 @@ class Watcher {
   // Diagnoses nothing, for a caller who wants only the activity.
   void read() { news_ = std::max(news_, run_.read_new()); }
 
+  bool has_more_to_tell() const;
   // With its function named and placed as in an event.
   std::optional<Activity> activity() const;
   const WatchTotals& totals() const { return announcer_.totals(); }
