@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/report.h"
+#include "model/compile.h"
 
 namespace compilescope {
 
@@ -48,7 +48,11 @@ struct WatchEvent {
 
 // The state of a job, for alerts.
 struct WatchTotals {
-  Totals totals;
+  // These two need a trace. The time is that of the compiles that have ended.
+  std::optional<std::int64_t> compiles;
+  std::optional<double> compile_seconds;
+  std::int64_t recompiles = 0;
+  std::int64_t limit_hits = 0;
   std::int64_t eager_functions = 0;
   // By cause, and then those that have none.
   std::map<Cause, std::int64_t> late_recompiles;

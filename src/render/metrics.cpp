@@ -62,18 +62,17 @@ void add_late_compiles(MetricsPage& page, const WatchTotals& state) {
 
 std::string metrics_text(const WatchTotals& state, double compiling_seconds,
                          std::string_view name) {
-  const Totals& totals = state.totals;
   const auto if_timed = [&](double seconds) {
-    return totals.compile_seconds ? std::optional(seconds) : std::nullopt;
+    return state.compile_seconds || seconds > 0 ? std::optional(seconds) : std::nullopt;
   };
   MetricsPage page(name);
-  page.add("compiles_total", as_sample(totals.compiles), "Compiles, on all ranks.");
-  page.add("recompiles_total", as_sample(totals.recompiles), "Recompiles, on all ranks.");
+  page.add("compiles_total", as_sample(state.compiles), "Compiles, on all ranks.");
+  page.add("recompiles_total", as_sample(state.recompiles), "Recompiles, on all ranks.");
   add_late_compiles(page, state);
-  page.add("compile_seconds_total", totals.compile_seconds, "Time spent compiling, on all ranks.");
+  page.add("compile_seconds_total", state.compile_seconds, "Time spent compiling, on all ranks.");
   page.add("late_compile_seconds_total", if_timed(state.late_seconds),
            "Time spent in late compiles.");
-  page.add("limit_hits_total", as_sample(totals.limit_hits),
+  page.add("limit_hits_total", as_sample(state.limit_hits),
            "Times that a function hit the recompile limit.");
   page.add("eager_functions", as_sample(state.eager_functions),
            "Functions that fell back to eager.");

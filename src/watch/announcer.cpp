@@ -24,6 +24,18 @@ bool is_ready(const Process& process, const Compile& compile, JobState state) {
   return state != JobState::kRunning || !is_incomplete || &compile != &process.compiles.back();
 }
 
+void take_totals(const Report& report, WatchTotals& totals) {
+  // A console log that has no message yet shows nothing about compiles.
+  const bool is_traced =
+      report.totals.compiles && (report.run.job || !report.run.processes.empty());
+  totals.compiles = is_traced ? report.totals.compiles : std::nullopt;
+  totals.compile_seconds =
+      is_traced ? std::optional(report.phases.value_or(Phases()).total()) : std::nullopt;
+  totals.recompiles = report.totals.recompiles.value_or(totals.recompiles);
+  totals.limit_hits = report.totals.limit_hits.value_or(totals.limit_hits);
+  totals.eager_functions = std::ranges::count_if(report.functions, &FunctionSummary::runs_eagerly);
+}
+
 WatchEvent end_of(const Report& report, const CompileDescriber& describer) {
   WatchEvent end{.kind = WatchEventKind::kEnd};
   if (report.steps) {
@@ -32,7 +44,9 @@ WatchEvent end_of(const Report& report, const CompileDescriber& describer) {
   if (report.run.job) {
     end.exit_status = report.run.job->exit_status;
   }
-  for (std::uint32_t index = 0; index < report.run.processes.size(); ++index) {
+  // A job that ended well has only lost the end of its log.
+  for (std::uint32_t index = 0; index < report.run.processes.size() && end.exit_status != 0;
+       ++index) {
     const std::vector<Compile>& compiles = report.run.processes[index].compiles;
     if (!compiles.empty() && compiles.back().outcome == Outcome::kUnfinished) {
       const WatchEvent cut =
@@ -66,9 +80,7 @@ std::vector<WatchEvent> Announcer::announce(Run run, JobState state, double now)
     if (state == JobState::kEnded) {
       told.push_back(end_of(report, describer));
     }
-    totals_.totals = report.totals;
-    totals_.eager_functions =
-        std::ranges::count_if(report.functions, &FunctionSummary::runs_eagerly);
+    take_totals(report, totals_);
     totals_.has_ended = state == JobState::kEnded;
   });
   return told;

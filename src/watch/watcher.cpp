@@ -12,6 +12,9 @@ namespace {
 
 // A diagnosis takes all compiles so far. This keeps it to a share of one core, however many.
 constexpr double kRestPerDiagnosis = 4;
+// Steps can only show that the job has become steady, and some jobs never do.
+constexpr double kRestPerStepDiagnosis = 100;
+constexpr double kLeastRestForSteps = 0.5;
 constexpr double kSecondsBetweenEndChecks = 0.3;
 
 }  // namespace
@@ -29,8 +32,10 @@ Watcher::Look Watcher::look() {
       return diagnose_now(JobState::kEnded);
     }
   }
-  Look found =
-      has_more_to_tell() && now >= next_diagnosis_ ? diagnose_now(JobState::kRunning) : Look();
+  const bool is_due = has_more_to_tell() ? now >= next_diagnosis_
+                                         : news_ == LogNews::kSteps && !totals().is_steady &&
+                                               now >= next_step_diagnosis_;
+  Look found = is_due ? diagnose_now(JobState::kRunning) : Look();
   if (auto steady = announcer_.announce_quiet(run_.activity().has_value(), now)) {
     found.events.push_back(std::move(*steady));
   }
@@ -45,8 +50,7 @@ Watcher::Look Watcher::last_look() {
 }
 
 bool Watcher::has_more_to_tell() const {
-  return news_ == LogNews::kCompiles || announcer_.is_holding() ||
-         (news_ == LogNews::kSteps && !totals().is_steady);
+  return news_ == LogNews::kCompiles || announcer_.is_holding();
 }
 
 Watcher::Look Watcher::diagnose_now(JobState state) {
@@ -63,6 +67,7 @@ Watcher::Look Watcher::diagnose_now(JobState state) {
   news_ = LogNews::kNone;
   const double end = monotonic_seconds();
   next_diagnosis_ = end + (kRestPerDiagnosis * (end - start));
+  next_step_diagnosis_ = end + std::max(kLeastRestForSteps, kRestPerStepDiagnosis * (end - start));
   return found;
 }
 

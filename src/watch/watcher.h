@@ -33,6 +33,7 @@ class Watcher {
   // Diagnoses nothing, for a caller who wants only the activity.
   void read() { news_ = std::max(news_, run_.read_new()); }
 
+  // Whether a compile has been read and not yet told.
   bool has_more_to_tell() const;
   // With its function named and placed as in an event.
   std::optional<Activity> activity() const;
@@ -46,8 +47,9 @@ class Watcher {
   Announcer announcer_;
   JobEnd end_;
   SourceFiles sources_;
-  LogNews news_ = LogNews::kNone;  // Since the last diagnosis.
+  LogNews news_ = LogNews::kCompiles;  // Since the last diagnosis. The first gives the totals.
   double next_diagnosis_ = 0;
+  double next_step_diagnosis_ = 0;
   double next_end_check_ = 0;
   std::set<std::pair<std::string, WarningKind>> warned_;
 };

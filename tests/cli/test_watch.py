@@ -248,6 +248,17 @@ def test_a_released_run_folder_has_the_reports_steps(tmp_path):
     assert (events[-1]["event"], events[-1]["exit_status"]) == ("end", 0)
 
 
+def test_a_cut_trace_is_no_endless_compile(tmp_path):
+    execute("tar", "--zstd", "-xf", FIXTURES / "released/0.1/run.tar.zst", "-C", tmp_path)
+    (log,) = tmp_path.rglob("dedicated_log*")
+    trace = log.read_bytes()
+    log.write_bytes(trace[: after_compiles(trace)[0] - 10])
+    *_, steady, end = events_of(tmp_path / "run")
+
+    assert steady["step"] == report_of(tmp_path / "run")["step_summary"]["steady_from"] == 1
+    assert (end["exit_status"], end["function"]) == (0, None)
+
+
 def test_damage_is_told_once_and_passed_over(tmp_path):
     trace, log = trace_of("recompile_limit"), tmp_path / "dedicated_log_0.log"
     first = after_compiles(trace)[0]

@@ -133,7 +133,8 @@ class StepFinder:
         self._idle = 0  # Before the current step.
         self._place: str | None = None  # Of the current step in a request.
         self._serves = False
-        self._callers: set[_Thread] = set()  # The threads that are in a compiled call.
+        self._sole_caller: _Thread | None = None  # A plain loop's thread, which needs no lock.
+        self._callers: set[_Thread] = set()  # The threads that are in a request's compiled call.
         # The places of steps that began while the current one's call had not returned.
         self._queued: collections.deque[str | None] = collections.deque()
         self._first_site: Site | None = None
@@ -162,8 +163,12 @@ class StepFinder:
             if not site.is_forward and (self.source is OPTIMIZER or site.calls <= _EXAMINED_CALLS):
                 thread.nodes_at_call, thread.groups_at_call = self._nodes(), self._groups
             if self.source is CALLS:
-                with self._events.lock:
+                if thread is self._sole_caller:
                     self._note_call(site, thread)
+                else:
+                    with self._events.lock:
+                        self._sole_caller = thread if self._first_site is None else None
+                        self._note_call(site, thread)
             elif self.source is OPTIMIZER:
                 self._called_since_optimizer = True
                 if site.is_forward and self._is_listed:
@@ -182,12 +187,10 @@ class StepFinder:
             if thread.depth > 0 or site is None:
                 return
             if self.source is CALLS:
-                with self._events.lock:
-                    self._callers.discard(thread)
-                    if self._queued and self._is_listed:
-                        self._finish_step()
-                        self._place = self._queued.popleft()
-                    self._reach(may_end=self._serves)
+                if thread is self._sole_caller:
+                    self._reach()
+                else:
+                    self._note_shared_return(thread)
             if thread.nodes_at_call is not None:
                 self._examine_call(site, thread)
             if site.holds_optimizer:
@@ -244,7 +247,7 @@ class StepFinder:
     def note_compile(self) -> None:
         """Puts a compile that has just begun into the current step, for those who watch the job."""
         with self._events.lock:
-            if self.source is CALLS and self._callers:
+            if self.source is CALLS and self.current_site is not None:
                 self._end = perf_counter_ns()
                 self._log.open((self.source, self._start, self._idle, self._place), self._end)
                 self._events.write("last_step_end", end=epoch_microseconds(self._end))
@@ -286,42 +289,51 @@ class StepFinder:
             self._finish_step()
 
     def _note_call(self, site: Site, thread: _Thread) -> None:
-        time = perf_counter_ns()
         is_examined = site.calls <= _EXAMINED_CALLS
-        may_serve = self._serves or is_examined or time - self._end > _PAUSE_NANOSECONDS
+        ends_step = site.last_step == self.finished or (
+            site is self._first_site and site.last_step is not None
+        )
+        may_serve = (
+            self._serves
+            or is_examined
+            or (ends_step and perf_counter_ns() - self._end > _PAUSE_NANOSECONDS)
+        )
         place = place_in_request() if may_serve else None
-        if place is None:
-            ends_step = site.last_step == self.finished or (
-                site is self._first_site and site.last_step is not None
-            )
-        else:
-            self._serves = True
+        was_idle = False
+        if place is not None:
+            self._serves, self._sole_caller = True, None
+            was_idle = place is BEGINS and not self._callers
+            self._callers.add(thread)
             ends_step = place is BEGINS or site in thread.sites
             if ends_step:
                 thread.sites.clear()
             thread.sites.add(site)
         if self._first_site is None:
             self._first_site, self._place, ends_step = site, place, False
-            self._origin = self._start = time
+            self._origin = self._start = perf_counter_ns()
         if (self._has_shared_site or is_examined) and self._is_in_known_module_call():
             self._has_shared_site = self._has_shared_site or ends_step
-        elif ends_step and self._is_listed:
-            self._begin_step(place)
-        elif ends_step:
+        elif ends_step and not self._is_listed:
             self._queued.append(place)
-        site.last_step = self.finished
-        self._callers.add(thread)
-
-    def _begin_step(self, place: str | None) -> None:
-        was_idle = place is BEGINS and not self._callers
-        if not was_idle:
-            self._reach(may_end=True)
-        self._finish_step()
-        if not self._is_listed:
+        elif ends_step and not self._captures:
+            if not was_idle:
+                self._reach(may_end=True)
+            self._finish_step()
             self._place = place
             if was_idle:
                 self._start = perf_counter_ns()
                 self._idle = self._start - self._end
+                if self._marks_device:
+                    self._mark_device(self._start)  # It is idle too, which ties the two clocks.
+        site.last_step = self.finished
+
+    def _note_shared_return(self, thread: _Thread) -> None:
+        with self._events.lock:
+            self._callers.discard(thread)
+            if self._queued and self._is_listed:
+                self._finish_step()
+                self._place = self._queued.popleft()
+            self._reach(may_end=self._serves)
 
     def _is_in_known_module_call(self) -> bool:
         """Whether an earlier compiled call lay within a module call that is still running."""

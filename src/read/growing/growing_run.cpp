@@ -33,7 +33,8 @@ void drop_provisional_steps(RecordedParts& parts) {
   for (auto& [folder, part] : parts) {
     for (ProcessEvents& process : part.processes) {
       std::vector<Step>& steps = process.recording.steps;
-      if (process.are_steps_provisional && count_steps(steps) <= kMostProvisionalSteps) {
+      if (process.are_steps_provisional && !process.has_exited &&
+          count_steps(steps) <= kMostProvisionalSteps) {
         steps.clear();
       }
     }

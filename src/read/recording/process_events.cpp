@@ -53,9 +53,9 @@ Step* step_at(std::vector<Step>& steps, std::optional<double> time) {
 }
 
 // A server's other threads go on with their steps while one compiles.
-void mark_steps_during(const Compile& compile, double start, bool is_last,
+void mark_steps_during(const Compile& compile, double start, bool may_go_on,
                        std::vector<Step>& steps) {
-  const bool goes_on = is_last && compile.outcome == Outcome::kUnfinished;
+  const bool goes_on = may_go_on && compile.outcome == Outcome::kUnfinished;
   const double end = goes_on ? INFINITY : start + compile.phases.value_or(Phases()).forward();
   for (auto step = std::ranges::upper_bound(steps, start, {}, &Step::start);
        step != steps.end() && step->start < end; ++step) {
@@ -204,7 +204,7 @@ void EventCollector::add_function(const JsonValue& function) {
 
 void EventCollector::add_exit(const JsonValue& event) {
   seen_.torch_version = event["torch"].string_or_empty();
-  seen_.are_steps_provisional = false;
+  seen_.has_exited = true;
   seen_.requested_compile = event["requested_compile"].boolean().value_or(false);
   seen_.is_compiling_off = event["is_compiling_off"].boolean().value_or(false);
   seen_.recording.break_counter = event["break_counter"].integer();
@@ -244,6 +244,10 @@ void join_compiles(ProcessEvents& events, bool has_job_failed, std::vector<Compi
   for (const SeenCompile& seen : events.compiles) {
     waiting[seen.id].push_back(&seen);
   }
+  // Elsewhere, steps after a compile without an end show only that the trace was cut.
+  const bool is_serving =
+      !events.has_exited && std::ranges::any_of(events.recording.steps,
+                                                [](const Step& step) { return step.requests > 0; });
   const bool has_died = has_job_failed || events.recording.uncaught_exception;
   for (Compile& compile : compiles) {
     std::optional<double> time = compile.start;
@@ -263,7 +267,8 @@ void join_compiles(ProcessEvents& events, bool has_job_failed, std::vector<Compi
     if (Step* step = step_at(events.recording.steps, time)) {
       compile.step = step->index;
       ++step->compiles;
-      mark_steps_during(compile, *time, &compile == &compiles.back(), events.recording.steps);
+      mark_steps_during(compile, *time, is_serving && &compile == &compiles.back(),
+                        events.recording.steps);
     }
     if (Step* step = step_at(events.recording.steps, compile.backward_start)) {
       step->compiled_backward = true;

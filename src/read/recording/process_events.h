@@ -41,6 +41,7 @@ struct ProcessEvents {
   std::vector<std::string> faults;
   std::string torch_version;
   bool are_steps_provisional = false;  // Those of a better source are to be expected.
+  bool has_exited = false;
   bool requested_compile = false;
   bool is_compiling_off = false;
 };
