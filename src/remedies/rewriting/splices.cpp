@@ -35,7 +35,7 @@ Splices in_order(Splices splices) {
 
 // These lines, joined by LF, with those splices applied that lie in them.
 std::string spliced(const syntax::File& file, int first, int last, const Splices& splices) {
-  const std::size_t end = start_of(file, last) + file.line(last).size();
+  const std::size_t end = end_of_line(file, last);
   std::size_t next = start_of(file, first);
   std::string text;
   for (const Splice& splice : in_order(splices)) {
@@ -66,13 +66,6 @@ std::string spliced(const syntax::File& file, int first, int last, const Splices
 std::string dedented(std::string_view text, std::string_view margin) {
   consume(text, margin);
   return replace_all(text, fmt::format("\n{}", margin), "\n");
-}
-
-bool shares_a_line(const syntax::File& file, const Node& statement) {
-  const Nodes later = statements_after(statement);
-  return statement.begin() != start_of(file, statement.first_line()) +
-                                  margin_in(file.line(statement.first_line())).size() ||
-         (!later.empty() && later.front().first_line() == statement.last_line());
 }
 
 SourceEdit edit_of(const syntax::File& file, const std::string& path, int first, int last,
@@ -108,6 +101,16 @@ std::string parenthesized_if(const std::string& expression,
 
 }  // namespace
 
+bool stands_alone(const Node& statement, const syntax::File& file) {
+  const Nodes later = statements_after(statement);
+  return trim_start(file.line(statement.first_line())).data() == statement.text().data() &&
+         (later.empty() || later.front().first_line() > statement.last_line());
+}
+
+std::size_t end_of_line(const syntax::File& file, int line) {
+  return start_of(file, line) + file.line(line).size();
+}
+
 Splice replacing(const Node& code, std::string text) {
   return {code.begin(), code.end(), std::move(text)};
 }
@@ -117,8 +120,7 @@ Splice putting_before(const Node& statement, const std::string& lines) {
 }
 
 Splice putting_after(const Node& statement, const syntax::File& file, const std::string& lines) {
-  const std::string_view last = file.line(statement.last_line());  // With any comment.
-  const auto end = static_cast<std::size_t>(last.data() - file.source().data()) + last.size();
+  const std::size_t end = end_of_line(file, statement.last_line());  // Past any comment.
   return {end, end, "\n" + lines, statement.first_line()};
 }
 
@@ -131,7 +133,7 @@ bool can_splice(const syntax::File& file, const Splices& splices) {
       const bool starts_here =
           node.begin() == splice.begin && node.parent().is_any({"block", "module"});
       is_bad = is_bad || (is_inside && node.is("string") && node.last_line() > node.first_line()) ||
-               (starts_here && contains(splice.text, "\n") && shares_a_line(file, node));
+               (starts_here && contains(splice.text, "\n") && !stands_alone(node, file));
       return node.last_line() >= first && node.begin() <= splice.end;
     });
     return is_bad;

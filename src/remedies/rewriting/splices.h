@@ -22,6 +22,10 @@ struct Splice {
 
 using Splices = std::vector<Splice>;
 
+// Whether no other statement, and no head of one, is on its lines.
+bool stands_alone(const Node& statement, const syntax::File& file);
+std::size_t end_of_line(const syntax::File& file, int line);
+
 Splice replacing(const Node& code, std::string text);
 Splice putting_before(const Node& statement, const std::string& lines);
 Splice putting_after(const Node& statement, const syntax::File& file, const std::string& lines);

@@ -7,13 +7,6 @@
 namespace compilescope::rewrites {
 namespace {
 
-// The name of an attribute or a keyword, which only looks like a variable.
-bool is_label(const Node& node) {
-  const Node outer = node.parent();
-  return outer.field("attribute") == node ||
-         (outer.is("keyword_argument") && outer.field("name") == node);
-}
-
 Nodes mentions_of(std::string_view variable, const Node& within) {
   Nodes found;
   within.walk([&](const Node& node) {
@@ -118,6 +111,12 @@ Node expression_of(const Node& statement) {
 bool is_in_loop(const Node& node) {
   return node.enclosing({"for_statement", "while_statement", "function_definition"})
       .is_any({"for_statement", "while_statement"});
+}
+
+bool is_label(const Node& node) {
+  const Node outer = node.parent();
+  return outer.field("attribute") == node ||
+         (outer.is("keyword_argument") && outer.field("name") == node);
 }
 
 bool is_variable(const Node& node) {

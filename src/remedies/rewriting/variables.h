@@ -28,6 +28,8 @@ Node expression_of(const Node& statement);
 // Whether it is in a loop of its own function.
 bool is_in_loop(const Node& node);
 
+// The name of an attribute or a keyword, which only looks like a variable.
+bool is_label(const Node& node);
 bool is_variable(const Node& node);
 // Each whole: `x.sum() * self.a.b` has x and self.a.b. What is called is none.
 Nodes variables_in(const Node& code);

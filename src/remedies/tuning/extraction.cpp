@@ -25,12 +25,6 @@ Nodes targets_of(const Node& statement) {
   return left ? Nodes{left} : Nodes();
 }
 
-bool is_name_of_variable(const Node& identifier) {
-  const Node outer = identifier.parent();
-  return outer.field("attribute") != identifier &&
-         !(outer.is("keyword_argument") && outer.field("name") == identifier);
-}
-
 // The first read of each variable whose value comes from before the statements.
 Nodes outside_reads(const Nodes& statements, const Nodes& skipped) {
   Nodes reads;
@@ -38,7 +32,7 @@ Nodes outside_reads(const Nodes& statements, const Nodes& skipped) {
   for (const Node& statement : statements) {
     const Nodes targets = targets_of(statement);
     statement.walk([&](const Node& node) {
-      if (node.is("identifier") && is_name_of_variable(node) && !has(targets, node) &&
+      if (node.is("identifier") && !rewrites::is_label(node) && !has(targets, node) &&
           !has(known, node.text())) {
         reads.push_back(node);
         known.push_back(node.text());
@@ -85,11 +79,6 @@ bool must_be_passed(const Node& read, const syntax::File& file) {
   }
   return syntax::names_bound_at(file, read.first_line()).contains(name) &&
          std::ranges::none_of(file.root().children(), defines);
-}
-
-std::size_t end_of_line(const syntax::File& file, int number) {
-  const std::string_view line = file.line(number);
-  return static_cast<std::size_t>(line.data() - file.source().data()) + line.size();
 }
 
 // The statements' own lines, comments and all, and what hands back `results`.
@@ -143,11 +132,11 @@ bool can_be_moved(const Node& statement, const syntax::File& file) {
                 !node.is_any({"lambda", "for_in_clause", "named_expression", "await", "yield",
                               "conditional_expression", "boolean_operator"}) &&
                 !(node.is("identifier") &&
-                  (is_private || (is_name_of_variable(node) && has(kSeeingScope, node.text()))));
+                  (is_private || (!rewrites::is_label(node) && has(kSeeingScope, node.text()))));
     return is_simple;
   });
   const Node scope = statement.enclosing({"function_definition", "class_definition"});
-  return is_simple && !scope.is("class_definition") && stands_alone(statement, file);
+  return is_simple && !scope.is("class_definition") && rewrites::stands_alone(statement, file);
 }
 
 std::vector<std::string> results_of(const Nodes& statements) {
@@ -157,7 +146,7 @@ std::vector<std::string> results_of(const Nodes& statements) {
   Nodes others =
       (is_closed ? function : statements.front().enclosing({"module"})).find_all("identifier");
   std::erase_if(others, [&](const Node& name) {
-    return !is_name_of_variable(name) ||
+    return rewrites::is_label(name) ||
            (statements.front().begin() <= name.begin() && name.end() <= statements.back().end());
   });
   // In a loop, the statements may read what they set the last time.
@@ -196,10 +185,10 @@ std::vector<SourceEdit> extraction_edits(const OwnFile& own, const Extraction& e
   const std::vector<std::string> results =
       returns ? std::vector<std::string>() : results_of(statements);
   const std::string receiver = results.empty() ? "" : join(results, ", ") + " = ";
-  std::vector<SourceEdit> edits =
-      own.edits({{statements.front().begin(), end_of_line(own.file, statements.back().last_line()),
-                  fmt::format("{}{}({})", returns ? "return " : receiver, extraction.name,
-                              join(arguments, ", "))}});
+  std::vector<SourceEdit> edits = own.edits(
+      {{statements.front().begin(), rewrites::end_of_line(own.file, statements.back().last_line()),
+        fmt::format("{}{}({})", returns ? "return " : receiver, extraction.name,
+                    join(arguments, ", "))}});
   if (!edits.empty()) {
     const std::string body = body_of(own.file, statements, lifts, results);
     edits.push_back(

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "base/strings.h"
 #include "remedies/rewriting/splices.h"
 #include "remedies/rewriting/variables.h"
 
@@ -23,12 +22,6 @@ std::optional<OwnFile> own_file_at(const Location& place, const Clues& clues) {
     return std::nullopt;
   }
   return OwnFile{*file, std::filesystem::weakly_canonical(*path).string()};
-}
-
-bool stands_alone(const syntax::Node& statement, const syntax::File& file) {
-  const rewrites::Nodes later = rewrites::statements_after(statement);
-  return trim_start(file.line(statement.first_line())).data() == statement.text().data() &&
-         (later.empty() || later.front().first_line() > statement.last_line());
 }
 
 }  // namespace compilescope::tunings

@@ -21,7 +21,4 @@ struct OwnFile {
 // Empty for an installed file, and for one that is not at hand.
 std::optional<OwnFile> own_file_at(const Location& place, const Clues& clues);
 
-// Whether no other statement, and no head of one, is on its lines.
-bool stands_alone(const syntax::Node& statement, const syntax::File& file);
-
 }  // namespace compilescope::tunings

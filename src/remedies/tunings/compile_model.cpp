@@ -52,7 +52,7 @@ std::vector<SourceEdit> edits_to_compile(const EagerModel& model, const Clues& c
   for (const EagerModel::Holder& holder : holders) {
     const std::optional<OwnFile> own = own_file_at(holder.place, clues);
     const Node statement = own ? statement_to_precede(holder, own->file) : Node();
-    if (own && statement && stands_alone(statement, own->file)) {
+    if (own && statement && rewrites::stands_alone(statement, own->file)) {
       return own->edits({rewrites::putting_before(statement, holder.name + ".compile()")});
     }
   }

@@ -28,7 +28,7 @@ std::vector<SourceEdit> keyword_edits(const OptimizerFacts& optimizer, const std
     if (call.name == optimizer.name && list.is("argument_list") && !call.arguments.empty() &&
         std::ranges::none_of(call.arguments, may_conflict)) {
       const syntax::Node last = list.children().back();
-      const char* space = stands_alone(last, own->file) ? "\n" : " ";
+      const char* space = rewrites::stands_alone(last, own->file) ? "\n" : " ";
       return own->edits(
           {{last.end(), last.end(), fmt::format(",{}{}=True", space, keyword), last.first_line()}});
     }
