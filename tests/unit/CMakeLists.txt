@@ -4,7 +4,7 @@ compile_by_folder(unit_tests ${sources})
 target_include_directories(unit_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(unit_tests PRIVATE COMPILESCOPE_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(unit_tests PRIVATE
-  compilescope_cli compilescope_options GTest::gmock GTest::gtest_main)
+  compilescope_fix compilescope_render compilescope_watch compilescope_options GTest::gmock GTest::gtest_main)
 if(COMPILESCOPE_PCH)
   target_precompile_headers(unit_tests PRIVATE ${common_headers} <gmock/gmock.h> <gtest/gtest.h>)
 endif()
