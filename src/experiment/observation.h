@@ -19,7 +19,7 @@ namespace compilescope {
 struct PeakMemory {
   std::int64_t host = 0;
   std::optional<std::int64_t> device;  // What PyTorch reserved on a GPU.
-  std::int64_t device_capacity = 0;
+  std::int64_t device_capacity = 0;    // What other programs leave of it.
 };
 
 struct Observation {

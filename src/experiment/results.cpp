@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -126,9 +127,28 @@ std::vector<const Samples*> final_outputs(const Results& results) {
   return outputs;
 }
 
+std::set<std::string_view> functions_of(const std::vector<const Samples*>& outputs) {
+  std::set<std::string_view> names;
+  for (const Samples* output : outputs) {
+    names.insert(output->function_name);
+  }
+  return names;
+}
+
+// Without those of functions that a change has compiled on top of all the others.
+std::vector<const Samples*> outputs_like(const std::vector<const Samples*>& expected,
+                                         const Results& results) {
+  std::vector<const Samples*> outputs = final_outputs(results);
+  const std::set<std::string_view> known = functions_of(expected);
+  if (std::ranges::includes(functions_of(outputs), known)) {
+    std::erase_if(outputs, [&](const Samples* one) { return !known.contains(one->function_name); });
+  }
+  return outputs;
+}
+
 Difference compare_outputs(const Pair& pair) {
   const std::vector<const Samples*> expected = final_outputs(pair.expected);
-  const std::vector<const Samples*> actual = final_outputs(pair.actual);
+  const std::vector<const Samples*> actual = outputs_like(expected, pair.actual);
   Difference difference;
   for (std::size_t i = 0; i < std::min(expected.size(), actual.size()); ++i) {
     if (!pair.trains_alike_until(expected[i]->step)) {
@@ -341,6 +361,30 @@ struct Agreements {
 };
 
 }  // namespace
+
+bool has_new_outputs(const std::vector<Results>& reference, const std::vector<Results>& trial) {
+  if (reference.empty() || trial.empty()) {
+    return false;
+  }
+  const std::set<std::string_view> known = functions_of(final_outputs(reference.front()));
+  return std::ranges::any_of(final_outputs(trial.front()), [&](const Samples* output) {
+    return !output->tensors.empty() && !known.contains(output->function_name);
+  });
+}
+
+bool count_steps_alike(const std::vector<Results>& reference, const std::vector<Results>& trial) {
+  if (reference.empty() || trial.empty()) {
+    return true;
+  }
+  const auto agree = [](const auto& a, const auto& b, auto step_of) {
+    const auto [in_a, in_b] = std::ranges::mismatch(a, b, {}, step_of, step_of);
+    return in_a == a.end() || in_b == b.end();
+  };
+  const std::vector<const Samples*> outputs = final_outputs(reference.front());
+  return reference.front().losses.empty()
+             ? agree(outputs, outputs_like(outputs, trial.front()), &Samples::step)
+             : agree(reference.front().losses, trial.front().losses, &Samples::step);
+}
 
 ResultCheck compare_results(const std::vector<Results>& reference,
                             const std::vector<Results>& trial, const std::vector<Results>* rerun,

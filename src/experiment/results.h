@@ -16,4 +16,11 @@ ResultCheck compare_results(const std::vector<Results>& reference,
                             const std::vector<Results>& trial, const std::vector<Results>* rerun,
                             std::string_view allowed_format = "");
 
+// Whether `trial` compiles functions whose outputs neither a loss nor `reference` vouches for.
+bool has_new_outputs(const std::vector<Results>& reference, const std::vector<Results>& trial);
+
+// Whether steps of the same number do the same work. A compiled function that is called twice in a
+// step would cut it in two.
+bool count_steps_alike(const std::vector<Results>& reference, const std::vector<Results>& trial);
+
 }  // namespace compilescope

@@ -100,6 +100,7 @@ StepFacts read_survey(const JsonValue& event) {
                   .callees = texts_in(event["callees"]),
                   .backend = backends.size() == 1 ? backends.front() : "",
                   .named_options = texts_in(event["named_options"]),
+                  .works_in_background = is_set(event["works_in_background"]),
                   .needs_gradients = is_set(event["needs_gradients"]),
                   .has_row_major_convolutions = is_set(event["has_row_major_convolutions"]),
                   .is_on_cuda = is_set(event["is_on_cuda"]),

@@ -18,17 +18,16 @@ namespace {
 constexpr std::array kPipes{"to_leader", "to_follower"};
 // A change may need more memory than the unchanged job, as CUDA graphs do.
 constexpr std::int64_t kRunsToFit = 3;
-// A loader's workers would fill their queue during the other run's turn.
-constexpr double kLargestDataShare = 0.05;
 
 }  // namespace
 
 bool can_take_turns(const TrialRun& run, const StepFacts& facts) {
   const std::optional<PeakMemory>& peak = run.observation.peak_memory;
-  return run.observation.stepping_processes == 1 && peak &&
-         kRunsToFit * peak->host < free_memory() &&
-         kRunsToFit * peak->device.value_or(0) <= peak->device_capacity &&
-         facts.share_of({"data"}) < kLargestDataShare && !RepeatedInput::has_kept_any();
+  const bool fits = peak && kRunsToFit * peak->host < free_memory() &&
+                    kRunsToFit * peak->device.value_or(0) <= peak->device_capacity;
+  // Workers would fill their queue during the other run's turn, and so hide the wait for them.
+  return fits && run.observation.stepping_processes == 1 && !facts.works_in_background &&
+         run.saw_patched_files && !RepeatedInput::has_kept_any();
 }
 
 RunPair run_in_turns(TrialSpec leader, FunctionRef<TrialSpec()> follower, int first_step,

@@ -18,7 +18,8 @@ struct RunPair {
   std::optional<TrialRun> follower;  // Empty if the leader did not get as far as `first_step`.
 };
 
-// Whether two such runs fit on this machine, and neither would work during the other's turn.
+// Whether two such runs fit on this machine, each has files of its own, and neither would work
+// during the other's turn.
 bool can_take_turns(const TrialRun& run, const StepFacts& facts);
 
 RunPair run_in_turns(TrialSpec leader, FunctionRef<TrialSpec()> follower, int first_step,

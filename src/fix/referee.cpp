@@ -121,6 +121,11 @@ TrialRecord Referee::review(const Variant& reference, const Variant& trial,
   const std::optional<Judgement> harm = harm_of(reference, trial);
   Judgement judgement = harm ? *harm : weigh();
   ResultCheck results = check_results(trial, judgement.is_kept());
+  if (judgement.is_kept() && results.agreement == Agreement::kSame &&
+      has_new_outputs(run(reference).observation.results, run(trial).observation.results)) {
+    const ResultCheck own = compare_with({trial.changes, Depth::kEager}, trial, true);
+    results = own.agreement == Agreement::kSame ? results : own;
+  }
   if (judgement.is_kept()) {
     results =
         with_other_sides(*this, without(trial.changes, reference.changes), std::move(results));
@@ -242,12 +247,16 @@ ResultCheck Referee::check_results(const Variant& trial, bool is_worth_runs) {
   if (!run(trial).failure.empty()) {
     return {Agreement::kNotVerified, "the job did not run through"};
   }
-  Variant reference{.depth = trial.depth};
-  std::string condition;
-  if (!run(reference).failure.empty()) {
-    reference.depth = Depth::kEager;
-    condition = ", against the eager run";
+  if (run({.depth = trial.depth}).failure.empty()) {
+    return compare_with({.depth = trial.depth}, trial, is_worth_runs);
   }
+  ResultCheck check = compare_with({.depth = Depth::kEager}, trial, is_worth_runs);
+  check.detail += ", against the eager run";
+  return check;
+}
+
+ResultCheck Referee::compare_with(Variant reference, const Variant& trial, bool is_worth_runs) {
+  std::string condition;
   const auto results_of = [&](const Variant& variant, std::string_view purpose) {
     return &run(variant, std::string(purpose)).observation.results;
   };

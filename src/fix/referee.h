@@ -95,6 +95,7 @@ class Referee {
                         bool is_timed, const std::optional<std::string>& risk);
   std::optional<Judgement> harm_of(const Variant& reference, const Variant& trial);
   ResultCheck check_results(const Variant& trial, bool is_worth_runs);
+  ResultCheck compare_with(Variant reference, const Variant& trial, bool is_worth_runs);
   bool may_draw_other_random_numbers(const Variant& trial) const;
   TrialRecord record_of(const Variant& trial, Judgement judgement, ResultCheck results);
 

@@ -65,6 +65,7 @@ struct StepFacts {
   std::vector<std::string> callees;        // The compiled calls of one step, in order.
   std::string backend;                     // Empty unless all is compiled with one that has a name.
   std::vector<std::string> named_options;  // Inductor's, that the job gives or its mode sets.
+  bool works_in_background = false;        // In threads or worker processes, as a DataLoader may.
   bool needs_gradients = true;
   bool has_row_major_convolutions = false;
   bool is_on_cuda = false;

@@ -13,7 +13,7 @@ from support import EXAMPLES, JOB_PYTHON, ROOT, compilescope, execute
 
 JOB = JOBS / "stepping.py"
 FOR_STEP = ("--for", "step")
-NO_PAUSE = ("time.sleep(args.pause)", "pass")
+NO_PAUSE = ("time.sleep(args.pause)\n            if", "if")
 
 
 def try_edit(folder, old, new, *arguments, flags=(), **options):
@@ -55,7 +55,7 @@ def test_a_gain_is_confirmed_in_fresh_runs_that_take_turns(tmp_path):
     assert (loss["has_gradient"], loss["is_traceable"]) == (True, True)
     assert loss["compiled_names"] == ["model"]
     for line, seen in lines.items():
-        if line.startswith(("x = ", "loss.backward", "optimizer.", "print", "time.sleep")):
+        if line.startswith(("for ", "x = ", "loss.backward", "optimizer.", "print", "time.sleep")):
             assert not seen["is_traceable"], line
     (padding,) = step["padding"]
     assert padding["buckets"] == [[10, 40]]
@@ -77,7 +77,7 @@ def test_a_horizon_needs_the_objective():
 
 @pytest.mark.slow
 def test_a_faster_step_with_other_results_is_refused(tmp_path):
-    result = try_edit(tmp_path, NO_PAUSE[0], "loss = loss * 2", "--pause", 0.05)
+    result = try_edit(tmp_path, NO_PAUSE[0], "loss = loss * 2\n            if", "--pause", 0.05)
     assert list(result.verdicts.values()) == ["changed-results"]
     result.assert_no_patch()
 
@@ -89,6 +89,25 @@ def test_a_job_that_holds_a_port_is_timed_one_run_after_the_other(tmp_path):
     result = try_edit(tmp_path, *NO_PAUSE, "--pause", 0.05, "--port", port)
     result.assert_proved()
     assert not result.json["step"]["took_turns"]
+
+
+@pytest.mark.slow
+def test_a_job_with_workers_is_timed_one_run_after_the_other(tmp_path):
+    result = try_edit(tmp_path, *NO_PAUSE, "--pause", 0.05, "--workers", 1)
+    assert not result.json["step"]["took_turns"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("code", "verdict"), [("sqrt()", "kept"), ("sqrt() + 1", "changed-results")]
+)
+def test_a_function_that_a_patch_compiles_too_is_checked_against_eager(tmp_path, code, verdict):
+    old = "def decode(loss):\n"
+    new = f"@torch.compile(backend='eager')\n{old}    if torch.compiler.is_compiling():\n"
+    result = try_edit(
+        tmp_path, old, f"{new}        return loss.{code}\n", "--serve", "--pause", 0.05
+    )
+    assert list(result.verdicts.values()) == [verdict]
 
 
 @pytest.mark.slow

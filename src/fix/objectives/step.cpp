@@ -28,7 +28,7 @@ constexpr int kLapsToHoldBack = 4;
 Judgement judgement_of(const Race& race, bool is_adopted) {
   const std::optional<StepComparison> times = race.comparison();
   if (!times) {
-    return {TrialVerdict::kNoGain, "too few of its steps could be timed"};
+    return {TrialVerdict::kNoGain, "its steps are too few, or not those of the unchanged job"};
   }
   const double ratio = times->speedup.ratio;
   std::string reason = fmt::format("the step looks {:.2f}× as fast", ratio);

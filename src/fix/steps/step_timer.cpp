@@ -7,6 +7,7 @@
 
 #include "base/statistics.h"
 #include "experiment/measurement.h"
+#include "experiment/results.h"
 #include "experiment/step_survey.h"
 #include "experiment/turns.h"
 #include "model/speedup.h"
@@ -96,7 +97,8 @@ Lap StepTimer::time(const Changes& before, const Changes& after, const std::stri
   keep(follower, runs.follower ? std::move(*runs.follower) : run_trial(spec_of(follower)));
   const TrialRun& was = lab_.referee().run(lap.before);
   const TrialRun& is = lab_.referee().run(lap.after);
-  if (was.failure.empty() && is.failure.empty()) {
+  if (was.failure.empty() && is.failure.empty() &&
+      count_steps_alike(was.observation.results, is.observation.results)) {
     lap.ratio = ratio_of_steps(timed_steps(was), timed_steps(is));
   }
   return lap;

@@ -26,7 +26,7 @@ std::optional<Pace> pace_of(const TrialRun& unchanged, std::optional<int> most_s
 struct Lap {
   Variant before;  // The referee has both runs, or else `after` failed and this is the first run.
   Variant after;
-  std::optional<double> ratio;  // Empty if a run failed, or had too few steps.
+  std::optional<double> ratio;  // Empty if a run failed, or has too few steps or other ones.
 };
 
 class StepTimer {

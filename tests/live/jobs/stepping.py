@@ -18,6 +18,7 @@ parser.add_argument("--pause", type=float, default=0.0)
 parser.add_argument("--warmup", type=float, default=0.0)
 parser.add_argument("--serve", action="store_true")
 parser.add_argument("--port", type=int)
+parser.add_argument("--workers", type=int, default=0)
 args = parser.parse_args()
 
 
@@ -26,6 +27,12 @@ class Net(torch.nn.Linear):
         if not torch.compiler.is_compiling() and args.backend in ("none", "quick"):
             time.sleep(0.03)
         return super().forward(x)
+
+
+def decode(loss):
+    if not torch.compiler.is_compiling():
+        time.sleep(args.pause)
+    return loss.sqrt()
 
 
 def backend(graph, inputs):
@@ -46,7 +53,7 @@ def main():
     if args.backend != "none":
         model = torch.compile(model, backend=backend, dynamic=True)
     with socket.create_server(("127.0.0.1", args.port or 0)):
-        for step in range(args.steps):
+        for step in torch.utils.data.DataLoader(range(args.steps), None, num_workers=args.workers):
             x = torch.randn(2, (9, 10, 10, 40)[step % 4], 3)
             loss = F.mse_loss(model(x), x)
             time.sleep(args.pause)
@@ -54,6 +61,8 @@ def main():
                 loss.backward()
                 optimizer.step()
                 optimizer.zero_grad()
+            else:
+                print(decode(loss).item())
             print("step", time.monotonic(), flush=True)
 
 

@@ -63,6 +63,36 @@ TEST(CompareResults, ComparesTheStepsThatBothRunsTook) {
   EXPECT_EQ(agreement(with_losses({3, 2}), with_losses({3, 2, 1})), Agreement::kSame);
 }
 
+TEST(CompareResults, AllowsTheRoundingThatAChangeIsMeantToBring) {
+  Job trial = with_losses({2, 1.002}, {"float32", "tf32"});
+  trial[0].precision_settings = "tf32";
+  EXPECT_EQ(compare_results(with_losses({2, 1}), trial, nullptr, "tf32").agreement,
+            Agreement::kSame);
+  trial[0].losses[1].tensors[0].values = {1.02};
+  EXPECT_EQ(compare_results(with_losses({2, 1}), trial, nullptr, "tf32").agreement,
+            Agreement::kDifferent);
+}
+
+TEST(CompareResults, LooksPastAFunctionThatAChangeCompilesToo) {
+  const auto calls = [](const std::vector<std::pair<std::string, int>>& functions_and_steps) {
+    Job job(1);
+    for (const auto& [function, step] : functions_and_steps) {
+      job[0].outputs.push_back(
+          with_output(function, {function == "model" ? 1.0 : 7.0})[0].outputs[0]);
+      job[0].outputs.back().step = step;
+    }
+    return job;
+  };
+  const Job reference = calls({{"model", 0}, {"model", 1}});
+  const Job once = calls({{"model", 0}, {"decode", 0}, {"model", 1}, {"decode", 1}});
+  const Job twice = calls({{"model", 0}, {"decode", 0}, {"decode", 1}, {"model", 2}});
+  EXPECT_EQ(agreement(reference, once), Agreement::kSame);
+  EXPECT_TRUE(has_new_outputs(reference, once));
+  EXPECT_FALSE(has_new_outputs(reference, reference));
+  EXPECT_TRUE(count_steps_alike(reference, once));
+  EXPECT_FALSE(count_steps_alike(reference, twice));
+}
+
 TEST(CompareResults, FollowsTheArithmeticOfTheReference) {
   const Job rounded = with_losses({2, 1.004}, {"float32", "bfloat16"});
   EXPECT_EQ(agreement(with_losses({2, 1}, {"bfloat16", "float32"}), rounded), Agreement::kSame);

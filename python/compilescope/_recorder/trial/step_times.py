@@ -40,9 +40,9 @@ class StepTimes:
         on_device = None
         if torch.cuda.is_initialized():
             device = max(range(torch.cuda.device_count()), key=torch.cuda.max_memory_reserved)
-            on_device = {
-                "bytes": torch.cuda.max_memory_reserved(device),
-                "capacity": torch.cuda.get_device_properties(device).total_memory,
-            }
+            if reserved := torch.cuda.max_memory_reserved(device):
+                free, _ = torch.cuda.mem_get_info(device)
+                capacity = free + torch.cuda.memory_reserved(device)
+                on_device = {"bytes": reserved, "capacity": capacity}
         kibibytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         events.write("peak_memory", host_bytes=kibibytes * 1024, device=on_device)

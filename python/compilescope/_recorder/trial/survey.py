@@ -6,9 +6,13 @@ src/experiment/step_survey.cpp reads its event.
 
 from __future__ import annotations
 
+import contextlib
 import inspect
+import multiprocessing
 import resource
 import sys
+import threading
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -39,6 +43,7 @@ class Survey(Extension):
         self._callees: list[str] = []
         self._needs_gradients = False
         self._window_start: resource.struct_rusage | None = None
+        self._switches: dict[int, list[str]] = {}
 
     def on_torch(self) -> None:
         note_optimizer = self.host.shield.around(self._note_optimizer)
@@ -73,6 +78,7 @@ class Survey(Extension):
         steps_done = index + 1 - self.options["first_step"]
         if steps_done == 0:
             self._window_start = resource.getrusage(resource.RUSAGE_SELF)
+            self._switches = _thread_switches()
             self._lines.is_on = True
         elif steps_done == self.options["steps"] and self._window_start is not None:
             self._lines.stop()
@@ -104,12 +110,14 @@ class Survey(Extension):
     def _write(self, before: resource.struct_rusage) -> None:
         usage = resource.getrusage(resource.RUSAGE_SELF)
         is_on_cuda = torch.cuda.is_initialized() and torch.cuda.memory_allocated() > 0
+        have_threads_run = _thread_switches() != self._switches
         self.events.write(
             "survey",
             steps=self.options["steps"],
             user_seconds=usage.ru_utime - before.ru_utime,
             system_seconds=usage.ru_stime - before.ru_stime,
             page_faults=usage.ru_minflt - before.ru_minflt,
+            works_in_background=have_threads_run or bool(multiprocessing.active_children()),
             lines=self._lines.lines(),
             callees=self._callees,
             optimizers=[_describe_optimizer(*each) for each in self._optimizers],
@@ -120,6 +128,17 @@ class Survey(Extension):
             is_on_cuda=is_on_cuda,
             could_use_tf32=is_on_cuda and _could_use_tf32(),
         )
+
+
+def _thread_switches() -> dict[int, list[str]]:
+    """How often each other Python thread has run. Those that compute for an operator are none."""
+    switches = {}
+    for number, thread in enumerate(threading.enumerate()):
+        if thread is not threading.current_thread():
+            with contextlib.suppress(OSError):  # It has just ended.
+                status = Path(f"/proc/self/task/{thread.native_id}/status").read_text()
+                switches[number] = [line for line in status.splitlines() if "_switches" in line]
+    return switches
 
 
 def _describe_optimizer(optimizer: Any, place: dict[str, Any] | None) -> dict[str, Any]:
