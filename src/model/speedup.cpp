@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstddef>
 
-#include "base/statistics.h"
 #include "model/speed.h"
 
 namespace compilescope {
@@ -22,16 +21,27 @@ double student_quantile(std::size_t degrees_of_freedom) {
 
 std::optional<double> ratio_of_steps(std::span<const double> before,
                                      std::span<const double> after) {
-  std::vector<double> logarithms;
+  struct StepPair {
+    double ratio;
+    double weight;  // The shorter time, which no pause of the machine inflates.
+  };
+  std::vector<StepPair> pairs;
+  double all = 0;
   for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
-    if (before[i] > 0 && after[i] > 0) {
-      logarithms.push_back(std::log(before[i] / after[i]));
+    if (const double weight = std::min(before[i], after[i]); weight > 0) {
+      pairs.push_back({before[i] / after[i], weight});
+      all += weight;
     }
   }
-  if (std::ssize(logarithms) < kFewestSteps) {
+  if (std::ssize(pairs) < kFewestSteps) {
     return std::nullopt;
   }
-  return std::exp(*median(logarithms));
+  std::ranges::sort(pairs, {}, &StepPair::ratio);
+  auto middle = pairs.begin();
+  for (double below = middle->weight; below < all / 2; below += middle->weight) {
+    ++middle;
+  }
+  return middle->ratio;
 }
 
 Speedup speedup_of(const std::vector<double>& ratios) {

@@ -24,7 +24,8 @@ struct Speedup {
   bool is_loss() const { return interval && interval->high < 1; }
 };
 
-// The median ratio of steps with the same number, which work on the same batch. Empty with too few.
+// The median ratio of steps with the same number, which work on the same batch. Long steps weigh
+// more, as they do in the job's time. Empty with too few.
 std::optional<double> ratio_of_steps(std::span<const double> before, std::span<const double> after);
 
 // The geometric mean, with Student's interval. `ratios` is not empty.

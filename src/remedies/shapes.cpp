@@ -208,6 +208,12 @@ bool few_sizes_recur(const SizesSeen& seen, int recompile_limit) {
   return std::ssize(seen.counts) <= recompile_limit && lone_visits <= kMostLoneVisits * visits;
 }
 
+bool has_few_sizes(const JobFacts& facts) {
+  return std::ranges::all_of(facts.sizes, [&](const SizesSeen& seen) {
+    return few_sizes_recur(seen, recompile_limit_of(facts));
+  });
+}
+
 std::vector<PaddingPlan> plan_padding(const JobFacts& facts, const PaddingCosts& costs) {
   const int most = std::clamp(recompile_limit_of(facts), 1, kMostPaddedVersions);
   const std::optional<double> compile_work = work_per_compile(costs);

@@ -17,6 +17,8 @@ int recompile_limit_of(const JobFacts& facts);
 // Whether a static version for each set of sizes is worth a trial: they fit in the limit, and so
 // few came only once that new ones are unlikely.
 bool few_sizes_recur(const SizesSeen& seen, int recompile_limit);
+// Whether that holds for every function whose sizes vary at all.
+bool has_few_sizes(const JobFacts& facts);
 
 struct PaddingCosts {
   std::optional<double> seconds_per_compile;

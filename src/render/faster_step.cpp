@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ namespace compilescope {
 namespace {
 
 constexpr double kLeastShownShare = 0.01;
+constexpr double kLeastShownGain = 0.03;
 constexpr double kLargeDataShare = 0.1;
 // Two warm-ups of the same job differ by this much.
 constexpr double kLeastAddedWarmupShare = 0.05;
@@ -87,6 +89,15 @@ std::string payback_sentence(const StepComparison& times) {
   }
   return fmt::format("It adds {} of warm-up, which is paid back after about {}.",
                      format_duration(added), counted(*times.break_even_step(), "step"));
+}
+
+std::string compiling_text(const StepComparison& times) {
+  if (std::abs(times.speedup.ratio - 1) < kLeastShownGain) {
+    return "the step takes about as long.";
+  }
+  const std::optional<std::int64_t> repaid = times.break_even_step();
+  return fmt::format("{}{}.", speedup_text(times.speedup),
+                     repaid ? ", which pays after about " + counted(*repaid, "step") : "");
 }
 
 std::string method_sentence(const StepOutcome& step, const Speedup& speedup) {
@@ -188,12 +199,7 @@ void print_step_profile(TerminalPage& page, const StepOutcome& step) {
                    2, Tone::kWarning);
   }
   if (step.was_compiled && step.compiling && !is_eager_faster(step)) {
-    const std::optional<std::int64_t> repaid = step.compiling->break_even_step();
-    page.paragraph(
-        fmt::format("Compiled as it is, against eager mode: {}{}.",
-                    speedup_text(step.compiling->speedup),
-                    repaid ? ", which pays after about " + counted(*repaid, "step") : ""),
-        2);
+    page.paragraph("Compiled as it is, against eager mode: " + compiling_text(*step.compiling), 2);
   }
   print_padding(page, step.padding);
 }

@@ -46,9 +46,9 @@ def test_a_gain_is_confirmed_in_fresh_runs_that_take_turns(tmp_path):
     assert 1 < step["low"] <= step["ratio"] <= step["high"]
     assert step["before_seconds"] >= 0.05
     assert step["peak_memory_after_bytes"] > 50 * 2**20  # PyTorch alone takes more.
-    # The first run, the profile, the pair that chose, and three that did not.
-    assert result.json["runs"] >= 4 + 2 * step["pairs"] >= 10
-    order = [run for _, run in sorted(step_times(result, 5) + step_times(result, 6))]
+    # Two cold runs, the profile, the pair that chose, and three that did not.
+    assert result.json["runs"] >= 5 + 2 * step["pairs"] >= 11
+    order = [run for _, run in sorted(step_times(result, 6) + step_times(result, 7))]
     assert len(list(itertools.groupby(order))) > 10
 
     loss = lines["loss = F.mse_loss(model(x), x)"]
@@ -166,7 +166,7 @@ def test_a_job_too_short_to_time_is_told_so(tmp_path):
 
 @pytest.mark.slow
 def test_nothing_is_claimed_that_the_budget_left_unconfirmed(tmp_path):
-    """The first run and the profile sleep for 15 s, and each pair for 7 s more."""
+    """Two confirming pairs end only after the unchanged job has slept five times for 8 s."""
     result = try_edit(tmp_path, *NO_PAUSE, "--pause", 0.5, flags=("--budget", 40))
     assert result.json["ending"] == "out-of-time"
     result.assert_no_patch()

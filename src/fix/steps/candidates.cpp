@@ -55,10 +55,7 @@ Changes whole_graph_changes(Lab& lab, std::vector<TrialRecord>& trials) {
 Changes tunings_for(Lab& lab, const TrialRun& survey, const Changes& kept) {
   const Symptoms symptoms = survey.symptoms(kept);
   Changes changes = lab.allowed_changes(Round::kTuning, symptoms);
-  const auto recur = [&](const SizesSeen& seen) {
-    return few_sizes_recur(seen, recompile_limit_of(symptoms.facts));
-  };
-  if (!symptoms.facts.sizes.empty() && std::ranges::all_of(symptoms.facts.sizes, recur)) {
+  if (!symptoms.facts.sizes.empty() && has_few_sizes(symptoms.facts)) {
     const TrialRun& unfixed = lab.first_compile() ? survey : *lab.first();
     std::ranges::copy_if(propose(Round::kFewerVersions, unfixed.symptoms({})),
                          std::back_inserter(changes), is_rival);

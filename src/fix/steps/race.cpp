@@ -4,8 +4,6 @@
 #include <functional>
 #include <utility>
 
-#include "base/statistics.h"
-
 namespace compilescope {
 namespace {
 
@@ -19,15 +17,20 @@ Race::Race(Lab& lab, StepTimer& timer, Contender before, Changes after)
     : lab_(&lab), timer_(&timer), before_(std::move(before)), after_{std::move(after)} {}
 
 const Lap& Race::open(const std::string& purpose) {
-  if (add_lap(purpose, true)) {
-    const TrialRun& was = lab_->referee().run(laps_.back().before);
-    const TrialRun& is = lab_->referee().run(laps_.back().after);
-    // Where it loads every graph that the other side does, the caches hide none of the difference.
-    if (before_.warmup_seconds && cache_hits(is) >= cache_hits(was)) {
+  // The user's own patch may alter what is in no cache key, so it never gets the shared graphs.
+  if (lab_->options().given) {
+    learn_warmup();
+  }
+  if (add_lap(purpose, true) && !after_.warmup_seconds) {
+    const Lap& lap = laps_.back();
+    const TrialRun& was = lab_->referee().run(lap.before);
+    const TrialRun& is = lab_->referee().run(lap.after);
+    if (is.report.totals.compiles.value_or(0) == 0) {
+      after_.warmup_seconds = is.observation.startup_seconds;
+    } else if (before_.warmup_seconds && cache_hits(is) == cache_hits(was) && !lap.was_repeated) {
+      // It loaded the graphs that the other side did, so the caches hide none of the difference.
       const double added = *is.observation.startup_seconds - *was.observation.startup_seconds;
       after_.warmup_seconds = std::max(0.0, *before_.warmup_seconds + added);
-    } else if (is.report.totals.compiles.value_or(0) == 0) {
-      after_.warmup_seconds = is.observation.startup_seconds;
     }
   }
   return laps_.back();
@@ -116,15 +119,15 @@ bool Race::add_lap(const std::string& purpose, bool samples_results) {
 
 StepSide Race::side_of(Variant Lap::* side, const Contender& contender) const {
   std::vector<Timing> steps;
-  std::vector<double> peaks;
+  std::optional<std::int64_t> peak;
   for (const Lap& lap : laps_) {
     if (lap.ratio) {
       const TrialRun& run = lab_->referee().run(lap.*side);
       steps.push_back(*timer_->step_of(run));
-      peaks.push_back(static_cast<double>(*peak_bytes_of(run)));
+      peak = std::max(peak, peak_bytes_of(run));
     }
   }
-  return {pooled(steps), contender.warmup_seconds, static_cast<std::int64_t>(*median(peaks))};
+  return {pooled(steps), contender.warmup_seconds, peak};
 }
 
 std::optional<std::int64_t> peak_bytes_of(const TrialRun& run) {

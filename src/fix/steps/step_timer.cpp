@@ -85,7 +85,9 @@ Lap StepTimer::time(const Changes& before, const Changes& after, const std::stri
     // Such as over a port that both want.
     if (runs.follower && !(runs.leader.failure.empty() && runs.follower->failure.empty())) {
       takes_turns_ = false;
-      return time(before, after, purpose + ", one run at a time", samples_results);
+      lap = time(before, after, purpose + ", one run at a time", samples_results);
+      lap.was_repeated = true;
+      return lap;
     }
   } else {
     runs.leader = run_trial(spec_of(leader));
@@ -109,7 +111,9 @@ std::optional<Timing> StepTimer::step_of(const TrialRun& run) const {
 }
 
 Variant StepTimer::warm(const Changes& changes) const {
-  return lab_.referee().fresh({.changes = changes, .start = {.caches = Caches::kShared}});
+  const bool has_own = lab_.referee().find({changes}) != nullptr;
+  return lab_.referee().fresh(
+      {.changes = changes, .start = {.caches = has_own ? Caches::kAsLeft : Caches::kShared}});
 }
 
 TrialSpec StepTimer::prepare(const Variant& variant, const std::string& purpose,

@@ -1,7 +1,7 @@
 #pragma once
 
-// Times the steady steps of two sets of changes in one pair of runs. All these runs share the
-// unchanged job's caches, so a change compiles only what it alters, and only once.
+// Times the steady steps of two sets of changes in one pair of runs. Unless they have had a cold
+// start, they share the unchanged job's caches, and so compile only what they alter, and only once.
 
 #include <optional>
 #include <string>
@@ -27,6 +27,7 @@ struct Lap {
   Variant before;  // The referee has both runs, or else `after` failed and this is the first run.
   Variant after;
   std::optional<double> ratio;  // Empty if a run failed, or has too few steps or other ones.
+  bool was_repeated = false;    // So what was new to the caches was so no longer.
 };
 
 class StepTimer {

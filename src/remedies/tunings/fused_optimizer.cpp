@@ -46,9 +46,10 @@ std::vector<Change> batched_optimizers(const StepFacts& step, const Clues& clues
     if (given == optimizer.settings.end() || given->second || (!can_fuse && step.is_on_cuda)) {
       continue;
     }
-    const std::string summary =
-        fmt::format("Update all of {}'s parameters {}.", optimizer.name,
-                    can_fuse ? "in one fused kernel" : "together, with foreach=True");
+    const std::string summary = fmt::format(
+        "Update all of {}'s parameters {}. A checkpoint from before brings its own setting back: "
+        "set it again in each param_group after load_state_dict().",
+        optimizer.name, can_fuse ? "in one fused kernel" : "together, with foreach=True");
     const double promise = step.share_of({"optimizer"}) * (can_fuse ? 0.8 : 0.4);
     Change change{.summary = summary,
                   .edits = keyword_edits(optimizer, setting, step, clues),

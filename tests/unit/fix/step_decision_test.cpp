@@ -115,6 +115,12 @@ TEST(Speedup, ComparesEachStepWithItsTwin) {
   EXPECT_FALSE(ratio_of_steps(before, std::vector<double>{1, 10, 2}));
 }
 
+TEST(Speedup, IsThatOfTheStepsThatTakeTheTime) {
+  const std::vector<double> before{2, 2, 2, 2, 100, 100};
+  const std::vector<double> after{1, 1, 1, 1, 200, 200};
+  EXPECT_DOUBLE_EQ(*ratio_of_steps(before, after), 0.5);
+}
+
 TEST(StepComparison, BreaksEvenWhereTheSavedTimeEqualsTheAddedWarmUp) {
   StepComparison times{{lone_sample(0.5), 10}, {lone_sample(0.25), 40}, {.ratio = 2}};
   EXPECT_EQ(times.break_even_step(), 120);

@@ -86,7 +86,7 @@ TEST_F(Tunings, FollowTheProfile) {
   step.has_row_major_convolutions = true;
   step.page_fault_share = 0.2;
   EXPECT_THAT(ids(), UnorderedElementsAre("channels-last", "keep-memory", "no-compile"));
-  report.totals.recompiles = 1;
+  facts.sizes.emplace_back();
   EXPECT_THAT(ids(), Not(Contains("keep-memory")));
 }
 
@@ -102,6 +102,9 @@ TEST_F(Tunings, ForCudaNeedCuda) {
   EXPECT_THAT(edited_by("cuda-graphs"), HasSubstr("in {\"Net\"}"));
   step.callees = {"Net", "Net"};
   EXPECT_THAT(edited_by("cuda-graphs"), HasSubstr("in {None}"));
+  facts.sizes = {{.counts = {{{8}, 1, 1}, {{9}, 1, 1}, {{10}, 1, 1}}}};
+  EXPECT_THAT(ids(), Not(Contains("cuda-graphs")));
+  facts.sizes.clear();
   step.device_share = 0.99;
   EXPECT_THAT(ids(), Not(Contains("cuda-graphs")));
 }
@@ -114,6 +117,19 @@ TEST_F(Tunings, StateWhatTheyAssume) {
   Changes unsafe = offered();
   std::erase_if(unsafe, [](const Change& change) { return change.assumption.empty(); });
   EXPECT_THAT(ids_of(unsafe), UnorderedElementsAre("skip-guards", "freezing", "tf32"));
+}
+
+TEST_F(Tunings, ChangeTheLayoutFreelyOnlyWhereNoCodeNeedsTheOldOne) {
+  step.has_row_major_convolutions = true;
+  facts.module_of_file[file] = "__main__";
+  const auto is_safe = [&](const std::string& text) {
+    survey(text);
+    const Changes changes = offered();
+    return std::ranges::find(changes, "channels-last", &Change::id)->assumption.empty();
+  };
+  EXPECT_TRUE(is_safe("features = net(x).flatten(1)\n"));
+  EXPECT_FALSE(is_safe("features = net(x).view(8, -1)\n"));
+  EXPECT_FALSE(is_safe("def save():\n    from safetensors.torch import save_file\n"));
 }
 
 TEST_F(Tunings, LeaveWhatTheJobHasDecided) {
