@@ -51,8 +51,12 @@ std::string time_of_day(double seconds) {
 // "Model.forward (train.py:24) on rank 3"
 std::string function_in_words(std::string_view function, const std::optional<Location>& location,
                               std::optional<int> rank) {
+  // A finding's line may lie in a caller, or in a function that was inlined.
+  const bool is_elsewhere =
+      location && !location->function.empty() && location->function != function;
+  const std::string home = is_elsewhere ? fmt::format("see {}, ", location->function) : "";
   return fmt::format("{}{}{}", function.empty() ? "a function" : function,
-                     location ? fmt::format(" ({})", short_place(*location)) : "",
+                     location ? fmt::format(" ({}{})", home, short_place(*location)) : "",
                      rank ? fmt::format(" on rank {}", *rank) : "");
 }
 

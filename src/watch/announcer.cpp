@@ -12,6 +12,18 @@ namespace {
 
 // The time that other ranks get to begin the same compile, and a message to be written out.
 constexpr double kHoldSeconds = 0.25;
+// Torch 2.5 shows a limit hit only by not starting the compile. Below its default limit, it is more
+// likely that the start has yet to be written.
+constexpr int kDefaultLimit = 8;
+constexpr double kHoldOfUnlikelyLimitSeconds = 5;
+
+double hold_seconds(const Process& process, const WatchEvent& event) {
+  if (event.kind == WatchEventKind::kLimit && process.has_trace && !event.seconds &&
+      event.id.number < kDefaultLimit) {
+    return kHoldOfUnlikelyLimitSeconds;
+  }
+  return !event.seconds || !event.waiting_ranks.empty() ? kHoldSeconds : 0;
+}
 
 bool is_ready(const Process& process, const Compile& compile, JobState state) {
   if (compile.outcome == Outcome::kUnfinished) {
@@ -114,8 +126,7 @@ std::vector<WatchEvent> Announcer::new_compiles(const Report& report,
       }
       WatchEvent event = describer.describe(ref);
       const double since = held_since_.try_emplace(key, now).first->second;
-      const bool may_change = !event.seconds || !event.waiting_ranks.empty();
-      if (state == JobState::kRunning && may_change && now - since < kHoldSeconds) {
+      if (state == JobState::kRunning && now - since < hold_seconds(process, event)) {
         held.emplace(key, since);
       } else {
         ++announced_[key];

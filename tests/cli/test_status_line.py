@@ -106,7 +106,7 @@ def test_it_shows_the_compile_and_leaves_the_jobs_output_alone(tmp_path):
 
 @pytest.mark.parametrize(("key", "answer"), [(b"\x03", "status 130"), (b"\x1a", "status 148")])
 def test_ctrl_c_and_ctrl_z_leave_the_shell_a_whole_terminal(tmp_path, key, answer):
-    script = '"$@" >/dev/null; echo status $?; read line; kill -9 %1'
+    script = 'trap "kill -9 %1" EXIT; "$@" >/dev/null; echo status $?; read line'
     with Terminal("bash", "-mc", script, "bash", *run_command(tmp_path)) as terminal:
         terminal.wait_until(terminal.has_status)
         terminal.type(key)
@@ -114,7 +114,6 @@ def test_ctrl_c_and_ctrl_z_leave_the_shell_a_whole_terminal(tmp_path, key, answe
 
         assert not any("Compiling" in line for line in terminal.lines)
         assert terminal.screen.margins in (None, (0, ROWS - 1))
-        terminal.type(b"\n")
 
 
 def test_nothing_is_drawn_where_it_is_not_wanted(tmp_path):

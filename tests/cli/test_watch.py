@@ -99,6 +99,19 @@ def test_a_trace_is_followed_through_any_cut_in_a_folder_that_comes_late(tmp_pat
     assert all(event["seconds"] > 0 and event["step"] is None for event in events)
 
 
+def test_an_old_trace_that_stops_after_the_reasons_shows_no_limit(tmp_path):
+    trace, log = trace_of("varying_length", "2.5"), tmp_path / "dedicated_log_0.log"
+    start = trace.index(b'{"dynamo_start"', trace.index(b"recompile_reasons"))
+    log.write_bytes(trace[:start])
+    with Watch(log) as watch:
+        events = [watch.next()]
+        time.sleep(0.6)
+        append(log, trace[start:])
+        events += watch.take(len(after_compiles(trace)) - 1) + watch.stop()
+
+    assert kinds(events) == ["compile"] * len(after_compiles(trace))
+
+
 def test_a_half_written_message_waits_for_its_reason(tmp_path):
     console, log = console_of("recompile_limit"), tmp_path / "job.log"
     reason = console.index(b"self.step == 0")

@@ -180,4 +180,6 @@ def test_memory_is_bounded_over_a_million_steps(tmp_path):
 
     assert late - early < 50_000  # At most one batch of lines waits to be written.
     (events,) = tmp_path.glob("recorder-*.jsonl")
-    assert events.read_text().count('"source":"marks"') == 1_000_000
+    assert events.stat().st_size < 500_000
+    summary = report_of(tmp_path)["step_summary"]
+    assert (summary["source"], summary["steps"]) == ("marks", 1_000_000)
