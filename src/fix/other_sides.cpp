@@ -1,7 +1,5 @@
 #include "fix/other_sides.h"
 
-#include "experiment/results.h"
-
 namespace compilescope {
 
 ResultCheck with_other_sides(Referee& referee, const Changes& changes, ResultCheck results) {
@@ -16,22 +14,13 @@ ResultCheck with_other_sides(Referee& referee, const Changes& changes, ResultChe
   if (old_code.changes.empty() || results.agreement != Agreement::kSame) {
     return results;
   }
-  const TrialRun& expected = referee.run(old_code, "the old code, on the other side of its branch");
-  if (!expected.failure.empty()) {
+  const std::string purpose = "the old code, on the other side of its branch";
+  if (!referee.run(old_code, purpose).failure.empty()) {
     results.detail += "; the job cannot be run on the other side of its branch";
     return results;
   }
   const TrialRun& found = referee.run(new_code, "the rewritten code, on the other side");
-  const std::vector<Results>& reference = expected.observation.results;
-  ResultCheck other = found.failure.empty()
-                          ? compare_results(reference, found.observation.results, nullptr)
-                          : ResultCheck{Agreement::kDifferent, found.failure};
-  if (other.agreement == Agreement::kDifferent && found.failure.empty()) {
-    old_code.repetition = 1;
-    const TrialRun& rerun =
-        referee.run(old_code, "the old code again, to see what differs by itself");
-    other = compare_results(reference, found.observation.results, &rerun.observation.results);
-  }
+  ResultCheck other = results_against(referee, old_code, found, purpose);
   if (other.agreement == Agreement::kDifferent) {
     other.detail = "on the side of the branch that the job did not take, " + other.detail;
     return other;

@@ -315,4 +315,23 @@ TrialRecord Referee::record_of(const Variant& trial, Judgement judgement, Result
           .folder = after.folder.string()};
 }
 
+ResultCheck results_against(Referee& referee, const Variant& expected, const TrialRun& found,
+                            const std::string& purpose) {
+  const TrialRun& reference = referee.run(expected, purpose);
+  if (!reference.failure.empty()) {
+    return {Agreement::kNotVerified, "without the fix too, " + reference.failure};
+  }
+  if (!found.failure.empty()) {
+    return {Agreement::kDifferent, found.failure};
+  }
+  const std::vector<Results>& results = reference.observation.results;
+  ResultCheck check = compare_results(results, found.observation.results, nullptr);
+  if (check.agreement == Agreement::kDifferent) {
+    const TrialRun& rerun =
+        referee.run(again(expected), purpose + ", to see what differs by itself");
+    check = compare_results(results, found.observation.results, &rerun.observation.results);
+  }
+  return check;
+}
+
 }  // namespace compilescope

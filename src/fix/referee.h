@@ -107,4 +107,8 @@ class Referee {
   std::vector<Duel> duels_;
 };
 
+// Compares with a run of `expected`, and with a second one if that is needed to tell noise.
+ResultCheck results_against(Referee& referee, const Variant& expected, const TrialRun& found,
+                            const std::string& purpose);
+
 }  // namespace compilescope

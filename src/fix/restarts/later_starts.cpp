@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "base/strings.h"
-#include "experiment/results.h"
 #include "input/file.h"
 #include "remedies/fast_restart.h"
 #include "rules/caches/outcome.h"
@@ -85,26 +84,6 @@ Speed compare_restarts(const LaterStarts& before, const LaterStarts& after, int 
     after.at(after.number() + i);
   }
   return compare_times(before.figures(runs).warmup, after.figures(runs).warmup);
-}
-
-ResultCheck results_against(Referee& referee, const Variant& expected, const TrialRun& found,
-                            const std::string& purpose) {
-  const TrialRun& reference = referee.run(expected, purpose);
-  if (!reference.failure.empty()) {
-    return {Agreement::kNotVerified, "without the fix too, " + reference.failure};
-  }
-  if (!found.failure.empty()) {
-    return {Agreement::kDifferent, found.failure};
-  }
-  const std::vector<Results>& results = reference.observation.results;
-  ResultCheck check = compare_results(results, found.observation.results, nullptr);
-  if (check.agreement == Agreement::kDifferent) {
-    Variant twin = expected;
-    twin.repetition = 1;
-    const TrialRun& rerun = referee.run(twin, purpose + ", to see what differs by itself");
-    check = compare_results(results, found.observation.results, &rerun.observation.results);
-  }
-  return check;
 }
 
 }  // namespace compilescope

@@ -39,8 +39,4 @@ std::vector<std::string> cache_warnings_of(const TrialRun& start);
 // Of `runs` restarts each, taken in turns so that both meet the same load.
 Speed compare_restarts(const LaterStarts& before, const LaterStarts& after, int runs);
 
-// Compares with a run of `expected`, and with a second one if that is needed to tell noise.
-ResultCheck results_against(Referee& referee, const Variant& expected, const TrialRun& found,
-                            const std::string& purpose);
-
 }  // namespace compilescope
