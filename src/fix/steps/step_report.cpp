@@ -33,6 +33,9 @@ void describe_unchanged_step(FixReport& report, Lab& lab, const StepTimer& timer
       {seconds_per_compile(first.report), step.unchanged.step_seconds(), step.horizon});
   if (const std::optional<StepFacts>& facts = survey.observation.survey) {
     step.shares = facts->parts;
+    for (StepShare& share : step.shares) {
+      share.label = share.part == "eager" && !step.was_compiled ? "the model" : share.label;
+    }
     step.device_share = facts->device_share;
   } else {
     report.notes.push_back(

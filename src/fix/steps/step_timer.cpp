@@ -73,7 +73,7 @@ Lap StepTimer::time(const Changes& before, const Changes& after, const std::stri
   const Variant& leader = after_leads ? lap.after : lap.before;
   const Variant& follower = after_leads ? lap.before : lap.after;
   const auto spec_of = [&](const Variant& variant) {
-    return prepare(variant, variant == lap.after ? purpose : "the job without that, to compare",
+    return prepare(variant, variant == lap.after ? purpose : "the job as it was, to compare",
                    samples_results);
   };
   RunPair runs;

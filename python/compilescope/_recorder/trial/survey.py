@@ -106,6 +106,8 @@ class Survey(Extension):
         self._named_options.update(options.get("options") or ())
         if backend == "inductor" and options.get("mode"):
             self._named_options.update(torch._inductor.list_mode_options(options["mode"]))
+            if options["mode"].endswith("no-cudagraphs"):
+                self._named_options.add("triton.cudagraphs")
 
     def _write(self, before: resource.struct_rusage) -> None:
         usage = resource.getrusage(resource.RUSAGE_SELF)
