@@ -23,12 +23,12 @@ std::optional<double> ratio_of_steps(std::span<const double> before,
                                      std::span<const double> after) {
   struct StepPair {
     double ratio;
-    double weight;  // The shorter time, which no pause of the machine inflates.
+    double weight;  // The geometric mean, which favours neither side where one was held up.
   };
   std::vector<StepPair> pairs;
   double all = 0;
   for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
-    if (const double weight = std::min(before[i], after[i]); weight > 0) {
+    if (const double weight = std::sqrt(before[i] * after[i]); weight > 0) {
       pairs.push_back({before[i] / after[i], weight});
       all += weight;
     }
