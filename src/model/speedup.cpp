@@ -37,11 +37,12 @@ std::optional<double> ratio_of_steps(std::span<const double> before,
     return std::nullopt;
   }
   std::ranges::sort(pairs, {}, &StepPair::ratio);
-  auto middle = pairs.begin();
-  for (double below = middle->weight; below < all / 2; below += middle->weight) {
-    ++middle;
-  }
-  return middle->ratio;
+  double below = 0;
+  const auto passes_middle = [&](const StepPair& pair) {
+    below += pair.weight;
+    return below >= all / 2;
+  };
+  return std::ranges::find_if(pairs, passes_middle)->ratio;
 }
 
 Speedup speedup_of(const std::vector<double>& ratios) {

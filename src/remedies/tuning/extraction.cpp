@@ -128,11 +128,12 @@ bool can_be_moved(const Node& statement, const syntax::File& file) {
                     (is_plain_assignment || inner.is("call")));
   statement.walk([&](const Node& node) {
     const bool is_private = node.text().starts_with("__") && !node.text().ends_with("__");
-    is_simple = is_simple &&
+    const bool needs_its_scope =
+        node.is("identifier") &&
+        (is_private || (!rewrites::is_label(node) && has(kSeeingScope, node.text())));
+    is_simple = is_simple && !needs_its_scope &&
                 !node.is_any({"lambda", "for_in_clause", "named_expression", "await", "yield",
-                              "conditional_expression", "boolean_operator"}) &&
-                !(node.is("identifier") &&
-                  (is_private || (!rewrites::is_label(node) && has(kSeeingScope, node.text()))));
+                              "conditional_expression", "boolean_operator"});
     return is_simple;
   });
   const Node scope = statement.enclosing({"function_definition", "class_definition"});
