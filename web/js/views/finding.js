@@ -50,8 +50,7 @@ export function findingCard(finding, isTarget) {
     first,
     h(
       ".finding-foot",
-      others.length > 0 &&
-        fold(counted(others.length, "more fix", "more fixes"), () => others),
+      others.length > 0 && fold(counted(others.length, "more fix", "more fixes"), () => others),
       finding.evidence.length > 0 && fold("PyTorch's own words", quotes),
       finding.compiles.length > 0 && h("p.faint", "Compiles ", compileChips(finding.compiles)),
     ),
