@@ -21,6 +21,12 @@ bool has_eager_models(const TrialRun& run) {
          !run.observation.survey->eager_models.empty();
 }
 
+// Calls are not taken for steps while an optimizer may yet step, which a whole run can rule out.
+bool has_awaited_optimizer(const TrialRun& run) {
+  return run.failure.empty() && run.observation.step_seconds.empty() && run.report.steps &&
+         run.report.steps->source == StepSource::kCalls;
+}
+
 void require_usable(const TrialRun& unchanged) {
   const std::string output = "Its output is in " + (unchanged.folder / "output.txt").string();
   if (unchanged.job.ending == JobEnding::kTimedOut) {
@@ -85,7 +91,11 @@ TrialRun Lab::run_unchanged() {
     }
     first_compile_ = found.front();
     scripts_ = first.observation.scripts;
-    return run({}, "the unchanged job, which does not use torch.compile");
+    first = run({}, "the unchanged job, which does not use torch.compile");
+  }
+  if (options_.objective->times_steps && has_awaited_optimizer(first)) {
+    has_idle_optimizer_ = true;
+    first = run({}, "the unchanged job, whose optimizer never steps");
   }
   if (const int steps = steps_to_cover(first.report);
       !options_.steps && steps > steps_ && first.job.ending == JobEnding::kStopped) {
@@ -131,7 +141,8 @@ TrialSpec Lab::prepare(const Variant& variant, const std::string& purpose, int s
                                return schedule_.is_spent();
                              }},
                  .folder = options_.folder / "runs" / std::to_string(report_.runs),
-                 .step_limit = steps},
+                 .step_limit = steps,
+                 .has_idle_optimizer = has_idle_optimizer_},
       .changes = start.edit ? combined(variant.changes, {*start.edit}) : variant.changes,
       .scripts = scripts_,
       .depth = variant.depth,
@@ -142,7 +153,7 @@ TrialSpec Lab::prepare(const Variant& variant, const std::string& purpose, int s
   if (needs_stand_in(variant)) {
     spec.changes.push_back(*first_compile_);
     spec.depth = variant.depth == Depth::kBackend ? Depth::kEager : variant.depth;
-  } else if (report_.runs == 1 && options_.objective->takes_eager_jobs) {
+  } else if (report_.runs == 1 && options_.objective->times_steps) {
     spec.record.extensions.push_back(eager_models_extension());
   }
   return spec;

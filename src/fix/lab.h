@@ -68,6 +68,7 @@ class Lab {
   const TrialRun* first_ = nullptr;
   std::vector<Script> scripts_;
   std::optional<Change> first_compile_;
+  bool has_idle_optimizer_ = false;
 };
 
 }  // namespace compilescope

@@ -24,7 +24,8 @@ struct Objective {
   Variant (*search)(Lab&, FixReport&) = nullptr;
   // Whether it times later starts and not the first, whose caches are then kept for them.
   bool times_later_starts = false;
-  bool takes_eager_jobs = false;  // Those that do not use torch.compile.
+  // Then it finds steps in a job without torch.compile too, and in one whose optimizer is idle.
+  bool times_steps = false;
   // Whether `trial`, which has `added` on top of `reference` and does no harm, is better.
   Judgement (*by_counts)(const Report& reference, const Report& trial,
                          const std::vector<Change>& added) = nullptr;

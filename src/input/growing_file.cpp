@@ -16,7 +16,7 @@
 namespace compilescope {
 namespace {
 
-constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
+constexpr std::size_t kBytesPerRead = std::size_t{1} << 20U;
 constexpr std::size_t kRememberedBytes = 256;
 
 }  // namespace
@@ -86,7 +86,7 @@ GrowingFile::Piece GrowingFile::read_on(std::string& buffer) {
   // A writer that does not append leaves a hole where the file was truncated.
   while (piece.bytes.empty() && offset_ < stamp.size) {
     piece.bytes =
-        read_at(offset_, std::min<std::uint64_t>(stamp.size - offset_, kPieceBytes), buffer);
+        read_at(offset_, std::min<std::uint64_t>(stamp.size - offset_, kBytesPerRead), buffer);
     if (piece.bytes.empty()) {
       break;
     }
@@ -107,8 +107,8 @@ GrowingFile::Piece GrowingFile::read_pipe(std::string& buffer) {
   if (is_closed_pipe_ || ::poll(&ready, 1, 0) <= 0) {
     return {};
   }
-  buffer.resize(std::max(buffer.size(), kPieceBytes));
-  const ssize_t size = ::read(descriptor_, buffer.data(), kPieceBytes);
+  buffer.resize(std::max(buffer.size(), kBytesPerRead));
+  const ssize_t size = ::read(descriptor_, buffer.data(), kBytesPerRead);
   if (size < 0 && errno != EINTR && errno != EAGAIN) {
     fail(errno);
   }

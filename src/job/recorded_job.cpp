@@ -74,6 +74,7 @@ class JobKit {
     JsonWriter json;
     json.object([&] {
       json.field("step_limit", spec.step_limit);
+      json.field("has_idle_optimizer", spec.has_idle_optimizer);
       json.key("extensions").object([&] {
         for (const RecorderExtension& extension : spec.extensions) {
           json.key(extension.module).raw(extension.options_json);

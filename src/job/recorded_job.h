@@ -34,6 +34,8 @@ struct RecordSpec {
   Role role = Role::kAsItIs;
   // A job that compiles without the recorder is then killed, as nothing else would stop it.
   bool needs_recorder = false;
+  // The job makes an optimizer and never steps it, so its calls are steps all the same.
+  bool has_idle_optimizer = false;
   std::function<void(const std::filesystem::path& part)> on_start;
 };
 

@@ -85,7 +85,8 @@ std::string payback_sentence(const StepComparison& times) {
     return "The gain is in the warm-up.";
   }
   if (*added <= kLeastAddedWarmupShare * *times.before.warmup_seconds) {
-    return "It adds next to no warm-up, so it pays at once.";
+    return *added < 0 ? "It adds no warm-up, so it pays at once."
+                      : "It adds next to no warm-up, so it pays at once.";
   }
   return fmt::format("It adds {} of warm-up, which is paid back after about {}.",
                      format_duration(added), counted(*times.break_even_step(), "step"));

@@ -135,6 +135,7 @@ class Recorder:
         self._clock = clock = DeviceClock(self._events)
         self._finder = StepFinder(self._events, self.shield, clock, on_step, self._after_call)
         self._hooks = StepHooks(self._finder, self.shield, is_awaited)
+        self._hooks.has_idle_optimizer = self.settings.has_idle_optimizer
         self._undo.append(self._hooks.close)
         self._undo.append(Replays(self._finder, clock, self._events, self.shield).close)
 

@@ -18,6 +18,8 @@ class Settings:
     markers: str | None = None
     """Where processes tell the launcher that they have stopped. None without a launcher."""
     step_limit: int | None = None
+    has_idle_optimizer: bool = False
+    """An earlier run has shown that the job never steps the one that it makes."""
     extensions: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Options, by the name of a module in this package."""
 

@@ -32,6 +32,7 @@ class StepHooks:
         self._mark = shield.around(finder.mark)
         self._call_hooks: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self._has_optimizer = False
+        self.has_idle_optimizer = False
         self._script_marks_steps: bool | None = None
         self._post_hook = self._watch_optimizers(shield)
         finder.is_provisional = self.is_provisional
@@ -54,6 +55,8 @@ class StepHooks:
             self._script_marks_steps = _running_code_marks_steps()
         if self._script_marks_steps or source is not CALLS:
             return self._script_marks_steps
+        if self.has_idle_optimizer:
+            return False
         self._has_optimizer = self._has_optimizer or torch_api.has_optimizer()
         return self._has_optimizer
 

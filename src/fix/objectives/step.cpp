@@ -232,7 +232,7 @@ const Objective& step_objective() {
                                               Round::kFewerVersions, Round::kBroadSettings},
                                    .search = search_by_times,
                                    .times_later_starts = true,
-                                   .takes_eager_jobs = true,
+                                   .times_steps = true,
                                    .by_counts = warmup_objective().by_counts};
   return objective;
 }

@@ -49,7 +49,7 @@ def main():
     if "RANK" in os.environ:
         torch.distributed.init_process_group("gloo")
     model = Net(3, 3)
-    optimizer = None if args.serve else torch.optim.SGD(model.parameters(), lr=1e-2)
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-2)
     if args.backend != "none":
         model = torch.compile(model, backend=backend, dynamic=True)
     with socket.create_server(("127.0.0.1", args.port or 0)):
@@ -57,7 +57,7 @@ def main():
             x = torch.randn(2, (9, 10, 10, 40)[step % 4], 3)
             loss = F.mse_loss(model(x), x)
             time.sleep(args.pause)
-            if optimizer:
+            if not args.serve:
                 loss.backward()
                 optimizer.step()
                 optimizer.zero_grad()

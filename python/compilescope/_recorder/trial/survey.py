@@ -91,6 +91,8 @@ class Survey(Extension):
         return self._lines.enter_compiled()
 
     def _note_optimizer(self, optimizer: Any) -> None:
+        if self.host.settings.has_idle_optimizer:
+            return
         callers = (
             frame for frame, _ in job_frames() if frame.f_locals.get("self") is not optimizer
         )
