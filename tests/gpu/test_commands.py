@@ -39,6 +39,14 @@ def test_run_counts_as_pytorch_does(run):
     assert run.report["warnings"] == []
 
 
+def test_watch_tells_of_each_compile_and_of_the_end(run):
+    lines = compilescope("watch", run.folder, "--once", "--format", "json").stdout.splitlines()
+    events = [json.loads(line) for line in lines]
+
+    assert [each["cause"] for each in events if "compile" in each["event"]] == [None, "shape"]
+    assert events[-1]["event"] == "end"
+
+
 @slow
 def test_run_leaves_the_losses_alone(run, on_device):
     plain = execute(JOB_PYTHON, JOB, *on_device).stdout
