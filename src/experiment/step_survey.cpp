@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "base/json_writer.h"
+#include "experiment/samples.h"
 #include "model/runtime.h"
 
 namespace compilescope {
@@ -24,14 +25,9 @@ std::vector<std::string> texts_in(const JsonValue& list) {
   return texts;
 }
 
-Location place_in(const JsonValue& place) {
-  return {place["file"].string_or_empty(), place["line"].small_integer().value_or(0),
-          place["function"].string_or_empty()};
-}
-
 EagerLine read_line(const JsonValue& line, int steps) {
   const JsonValue& names = line["compiled_names"];
-  return {.place = place_in(line["place"]),
+  return {.place = read_location(line["place"]).value_or(Location()),
           .seconds = line["seconds"].number().value_or(0) / steps,
           .computes = is_set(line["computes"]),
           .has_gradient = is_set(line["has_gradient"]),
@@ -41,10 +37,8 @@ EagerLine read_line(const JsonValue& line, int steps) {
 }
 
 OptimizerFacts read_optimizer(const JsonValue& optimizer) {
-  OptimizerFacts facts{optimizer["name"].string_or_empty(), optimizer["module"].string_or_empty()};
-  if (!optimizer["place"].is_null()) {
-    facts.construction = place_in(optimizer["place"]);
-  }
+  OptimizerFacts facts{optimizer["name"].string_or_empty(), optimizer["module"].string_or_empty(),
+                       read_location(optimizer["place"])};
   for (const JsonValue& setting : optimizer["settings"].items()) {
     facts.settings.emplace(setting.key(), setting.boolean());
   }
@@ -124,7 +118,8 @@ std::vector<EagerModel> read_eager_models(const JsonValue& event) {
                                        .calls = seen["calls"].integer().value_or(0),
                                        .seconds = seen["seconds"].number().value_or(0)});
     for (const JsonValue& holder : seen["holders"].items()) {
-      model.holders.push_back({holder["name"].string_or_empty(), place_in(holder["place"])});
+      model.holders.push_back(
+          {holder["name"].string_or_empty(), read_location(holder["place"]).value_or(Location())});
     }
   }
   return models;

@@ -113,6 +113,19 @@ def has_optimizer() -> bool:
     return False
 
 
+def watch_optimizers(seen: Callable[[Any], None]) -> None:
+    """Call `seen(optimizer)` for each one that is constructed."""
+
+    def wrap(construct: Any) -> Any:
+        def construct_seen(optimizer: Any, *args: Any, **kwargs: Any) -> None:
+            construct(optimizer, *args, **kwargs)
+            seen(optimizer)
+
+        return construct_seen
+
+    replace(torch.optim.Optimizer, "__init__", wrap)
+
+
 def watch_compile_requests(seen: Callable[[Any, Any], None]) -> Undo:
     """Call `seen(context, target)` as torch.compile is applied. A context stands for one use."""
     context_class = torch._dynamo.eval_frame.OptimizeContext

@@ -67,7 +67,7 @@ bool Race::is_proved() const {
 
 double Race::merit(double ratio) const {
   const std::optional<int> horizon = lab_->options().horizon;
-  const std::optional<StepComparison> times = comparison();
+  const std::optional<StepComparison> times = horizon ? comparison() : std::nullopt;
   if (!horizon || !times) {
     return ratio;
   }

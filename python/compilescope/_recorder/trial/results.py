@@ -58,7 +58,7 @@ class ResultSampler(Extension):
 
     def on_torch(self) -> None:
         self._watch_backward()
-        self._watch_optimizers()
+        torch_api.watch_optimizers(self._optimizers.append)
         self._watch_autocast()
         torch_api.replace(torch, "compile", self._watched_compile)
         if self.options["compiles_blocks"]:
@@ -107,16 +107,6 @@ class ResultSampler(Extension):
             return backward_watched
 
         torch_api.replace(torch.autograd, "backward", wrap)
-
-    def _watch_optimizers(self) -> None:
-        def wrap(construct: Any) -> Any:
-            def construct_watched(optimizer: Any, *args: Any, **kwargs: Any) -> None:
-                construct(optimizer, *args, **kwargs)
-                self._optimizers.append(optimizer)
-
-            return construct_watched
-
-        torch_api.replace(torch.optim.Optimizer, "__init__", wrap)
 
     def _watch_autocast(self) -> None:
         dtypes = self._arithmetic.dtypes

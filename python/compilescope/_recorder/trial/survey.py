@@ -46,15 +46,7 @@ class Survey(Extension):
         self._switches: dict[int, list[str]] = {}
 
     def on_torch(self) -> None:
-        note_optimizer = self.host.shield.around(self._note_optimizer)
         note_request = self.host.shield.around(self._note_request)
-
-        def watch_construction(construct: Any) -> Any:
-            def construct_watched(optimizer: Any, *args: Any, **kwargs: Any) -> None:
-                construct(optimizer, *args, **kwargs)
-                note_optimizer(optimizer)
-
-            return construct_watched
 
         def watch_requests(compile_model: Any) -> Any:
             def compile_watched(model: Any = None, **options: Any) -> Any:
@@ -63,7 +55,7 @@ class Survey(Extension):
 
             return compile_watched
 
-        torch_api.replace(torch.optim.Optimizer, "__init__", watch_construction)
+        torch_api.watch_optimizers(self.host.shield.around(self._note_optimizer))
         torch_api.replace(torch, "compile", watch_requests)
 
     def on_compile_request(self, context: Any, target: Any) -> None:
